@@ -1,0 +1,5 @@
+"""The error whose message is written for users."""
+
+
+class CristaeError(Exception):
+    """Bad data or a missing resource. The message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Data sets, families, protocols, metrics, estimators and tuning."""
