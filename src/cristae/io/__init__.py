@@ -1,0 +1,1 @@
+"""Sequences and labels in, results out."""
