@@ -1,0 +1,1 @@
+"""The ESM-2 encoder: weights, windows, batching and stored embeddings."""

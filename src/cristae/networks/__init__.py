@@ -1,0 +1,1 @@
+"""The PyTorch definitions, imported only to train, to export or to use a GPU."""
