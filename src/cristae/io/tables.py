@@ -26,7 +26,7 @@ _DELIMITERS = "\t,;"
 _MAX_TITLE_ROWS = 100
 
 Rows = Iterator[tuple[int, list[str]]]
-HeaderTest = Callable[[set[str]], bool]
+HeaderTest = Callable[[set[str]], object]
 
 
 def column_key(name: str) -> str:
