@@ -28,6 +28,7 @@ LABEL_COLUMNS = (
     *("mitocarta30submitolocalization", "sublocation", "location", "locations", "localization"),
     *("localisation", "subcellularlocationcc", "subcellularlocation", "class"),
 )
+_NAME_THE_COLUMNS = "the table has no columns named 'id' and 'label'. Name them so."
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 Labeller = Callable[[list[str]], frozenset[str]]
@@ -49,7 +50,7 @@ def read_entries(source: Source, *, any_evidence: bool = False) -> Iterator[Entr
         if table := _headless_table(source):
             return _table_entries(table, _labeller(table, any_evidence))
         if find_table(source, lambda keys: not keys.isdisjoint(ID_COLUMNS + LABEL_COLUMNS)):
-            raise source.error("the table has no columns named 'id' and 'label'. Name them so.")
+            raise source.error(_NAME_THE_COLUMNS)
     return _sequence_entries(source)
 
 
@@ -97,8 +98,10 @@ def _headless_table(source: Source) -> Table | None:
         is_label = [known_label(cell) is not None for cell in cells if cell.strip()]
         if len(is_label) < 2:  # a title
             continue
-        if is_label not in ([True, False], [False, True]):
+        if not any(is_label):
             return None
+        if is_label not in ([True, False], [False, True]):
+            raise source.error(_NAME_THE_COLUMNS)
         header = ["label", "id"] if is_label[0] else ["id", "label"]
         return Table(source, header, chain([(number, cells)], rows))
     return None
@@ -148,7 +151,9 @@ def _labeller(table: Table, any_evidence: bool) -> Labeller:
 
 def _one_hot(keys: set[str]) -> dict[str, str]:
     """The columns that are named for compartments."""
-    columns = {key: parse_label(key) for key in keys if known_label(key) in set(Compartment)}
+    columns = {
+        key: parse_label(key) for key in sorted(keys) if known_label(key) in set(Compartment)
+    }
     if "inter" in keys and Compartment.INNER_MEMBRANE in columns.values():
         columns["inter"] = Compartment.INTERMEMBRANE_SPACE.value  # the other meaning is taken
     return columns

@@ -21,7 +21,7 @@ MAX_LINE_LENGTH = 10_000_000
 MAX_PACKING = 100
 ALWAYS_UNPACKED_BYTES = 32_000_000
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _ENCODING_SAMPLE_BYTES = 16_000_000
 _HEAD_LENGTH = 200_000
 _DOCUMENTS = {
@@ -49,19 +49,22 @@ class Source:
             self._check_workbook()
             return
         # Sequences look like noise to a detector made for prose, hence the lax threshold.
-        match = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        ).best()
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None or "\0" in str(match):
-            raise self.error("this is not plain text. Save it as UTF-8 text.")
+            raise self.error(
+                "this is not plain text. Extract it if it is an archive, or save it as UTF-8."
+            )
         stream.seek(0)
         self._text = io.TextIOWrapper(stream, match.encoding, errors="replace")
-        self.head = self._text.read(_HEAD_LENGTH).replace("\ufeff", "").split("\n")
+        self.head = [_content(line) for line in self._text.read(_HEAD_LENGTH).split("\n")]
         if not any(line.strip() for line in self.head):
             raise self.error("the file is empty. Check the step that made it.")
 
     def lines(self) -> Iterator[str]:
-        """Every line, without the byte-order marks that `cat` leaves between files."""
+        """Every line, from the first."""
         self._text.seek(0)
         for number, line in enumerate(iter(partial(self._text.readline, MAX_LINE_LENGTH), ""), 1):
             if len(line) == MAX_LINE_LENGTH:
@@ -70,7 +73,7 @@ class Source:
                     "Check that the file holds proteins.",
                     f"line {number}",
                 )
-            yield line.replace("\ufeff", "")
+            yield _content(line)
 
     def error(self, message: str, place: str = "") -> CristaeError:
         """An error that names this file, and the line or record if given."""
@@ -119,6 +122,12 @@ def open_content(content: bytes | str, name: str) -> Iterator[Source]:
     data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
     with ExitStack() as stack:
         yield Source(_unpack(io.BytesIO(data), name, stack), name)
+
+
+def _content(line: str) -> str:
+    """`cat` leaves byte-order marks between files, and text from a chat comes in code fences."""
+    line = line.replace("\ufeff", "")
+    return "\n" if line.startswith("```") else line
 
 
 def _unpack(raw: BinaryIO, name: str, stack: ExitStack) -> BinaryIO:

@@ -24,6 +24,7 @@ SEQUENCE_COLUMNS = (
 
 _DELIMITERS = "\t,;"
 _MAX_TITLE_ROWS = 100
+_DAMAGED = "the workbook is damaged. Save it again, or as CSV."
 
 Rows = Iterator[tuple[int, list[str]]]
 HeaderTest = Callable[[set[str]], object]
@@ -148,7 +149,7 @@ def _sheets(source: Source) -> list[Any]:
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not concern us
             book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True)
     except Exception as error:  # openpyxl lets its XML and zip errors through
-        raise source.error(f"the workbook is damaged ({error}). Save it again.") from None
+        raise source.error(_DAMAGED) from error
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if not sheets:
         raise source.error("the workbook shows no sheet. Save the table as CSV.")
@@ -161,4 +162,4 @@ def _sheet_rows(source: Source, sheet: Any) -> Rows:
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
             yield number, ["" if value is None else str(value) for value in values]
     except Exception as error:
-        raise source.error(f"the workbook is damaged ({error}). Save it again.") from None
+        raise source.error(_DAMAGED) from error

@@ -52,12 +52,14 @@ def write_predictions(
 
 
 def _rounded_row(prediction: Prediction) -> dict[str, object]:
-    return {
-        column: round(float(value), DECIMALS)
-        if column.startswith("p_") and value is not None
-        else value
-        for column, value in prediction.row().items()
-    }
+    """The row in Python's own numbers, where a model may have left NumPy's."""
+    row: dict[str, object] = {}
+    for column, value in prediction.row().items():
+        if value is None or isinstance(value, str):
+            row[column] = value
+        else:
+            row[column] = round(float(value), DECIMALS) if column.startswith("p_") else int(value)
+    return row
 
 
 def _write_json(
@@ -71,7 +73,7 @@ def _write_json(
             "description": prediction.protein.description,
         }
         stream.write(",\n" if number else "\n")
-        stream.write(json.dumps(row, ensure_ascii=False, allow_nan=False, default=int))
+        stream.write(json.dumps(row, ensure_ascii=False, allow_nan=False))
     # Last, so that the record can hold what is known only once the run has ended.
     stream.write(f'\n],\n"run": {json.dumps(dict(run), default=str)}}}\n')
 
