@@ -3,3 +3,7 @@
 
 class CristaeError(Exception):
     """Bad data or a missing resource. The message names the cause and the remedy."""
+
+
+class TooFewProteins(CristaeError):
+    """A class, or the number of families, is too small for what was asked."""

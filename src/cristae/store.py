@@ -13,14 +13,18 @@ from cristae.errors import CristaeError
 from cristae.storage import cache_folder
 
 # The oldest entries go first once a store passes its limit.
-LIMITS = {"results": 1 << 30, "embeddings": 20 << 30}
+LIMITS = {"results": 10**9, "embeddings": 20 * 10**9}
 
 
 class _BytesOnly(diskcache.Disk):
     """A cache may be shared, so nothing in it is ever unpickled."""
 
     def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
-        return None if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, filename, value, read)
+        return (
+            None
+            if mode == diskcache.core.MODE_PICKLE
+            else super().fetch(mode, filename, value, read)
+        )
 
 
 class Store:
@@ -31,7 +35,10 @@ class Store:
         with self._explained():
             # Not SQLite's write-ahead log, which fails on the network file systems of clusters.
             self._cache = diskcache.Cache(
-                self.folder, disk=_BytesOnly, size_limit=LIMITS[name], sqlite_journal_mode="truncate"
+                self.folder,
+                disk=_BytesOnly,
+                size_limit=LIMITS[name],
+                sqlite_journal_mode="truncate",
             )
 
     def get(self, key: str) -> bytes | None:

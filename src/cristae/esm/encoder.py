@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cristae.descriptors import AMINO_ACIDS
 from cristae.errors import CristaeError
 from cristae.esm.backbone import Backbone
 from cristae.esm.onnx_stack import OnnxStack, States
-from cristae.esm.weights import Weights
+from cristae.esm.weights import Tensors, Weights
 
 MAX_RESIDUES = 1022  # what ESM-2 was trained on, less its start and end tokens
 OVERLAP = 128
@@ -35,7 +38,7 @@ def windows(length: int) -> list[Window]:
     cuts = np.linspace(margin, length - margin, count + 1).round().astype(int).tolist()
     cuts[0], cuts[-1] = 0, length
     result = []
-    for first, last in zip(cuts, cuts[1:], strict=False):
+    for first, last in pairwise(cuts):
         start = max(0, first - margin)
         result.append(Window(slice(start, last + margin), slice(first - start, last - start)))
     return result
@@ -48,12 +51,18 @@ class Encoder:
         self, backbone: Backbone, *, precision: str = "int8", threads: int = 1, device: str = "cpu"
     ) -> None:
         self.backbone = backbone
-        weights = Weights(backbone, precision if device == "cpu" else "fp32")
+        self._weights = weights = Weights(backbone, precision, device)
         self._ends = weights.ends()
         pairs = backbone.width // 20 // 2  # each of 20 heads rotates its channels in pairs
         frequencies = (10_000 ** (-np.arange(pairs) / pairs)).astype(np.float32)
         angles = np.outer(np.arange(MAX_RESIDUES + 2, dtype=np.float32), frequencies)
-        self._stack = OnnxStack(weights, np.cos(angles), np.sin(angles), threads)
+        self.stack: Any
+        if device == "cpu":
+            self.stack = OnnxStack(weights, np.cos(angles), np.sin(angles), threads)
+        else:
+            from cristae.esm.torch_stack import TorchStack
+
+            self.stack = TorchStack(weights, np.cos(angles), np.sin(angles), device)
 
     def embed(self, sequences: Sequence[str], layers: Collection[int]) -> Iterator[States]:
         """For each sequence in order, its [residue, width] states after each of `layers`.
@@ -62,13 +71,15 @@ class Encoder:
         """
         depth = self.backbone.depth
         if not 1 <= min(layers) <= max(layers) <= depth:
-            raise CristaeError(f"{self.backbone.source} has layers 1 to {depth}, not {sorted(layers)}.")
+            raise CristaeError(
+                f"{self.backbone.source} has layers 1 to {depth}, not {sorted(layers)}."
+            )
         inputs = (
             self._embed_tokens(sequence[window.span])
             for sequence in sequences
             for window in windows(len(sequence))
         )
-        outputs = self._stack.run(inputs, layers)
+        outputs = self.stack.run(inputs, layers)
         for sequence in sequences:
             parts = [(next(outputs), window.keep) for window in windows(len(sequence))]
             states = {
@@ -76,14 +87,29 @@ class Encoder:
                 for layer in layers
             }
             if depth in states:
-                states[depth] = self._normalise(states[depth])
+                states[depth] = _layer_norm(states[depth], self._ends["gain"], self._ends["offset"])
             yield states
+
+    def residue_scores(self, states: np.ndarray) -> np.ndarray:
+        """[residue, 20] from the last layer: ESM-2's log-odds of each amino acid, in half bits."""
+        head = self._language_head
+        x = states @ head["dense.weight"].T + head["dense.bias"]
+        x *= 0.5 + 0.5 * np.tanh(0.7978846 * (x + 0.044715 * x**3))  # GELU
+        x = _layer_norm(x, head["layer_norm.weight"], head["layer_norm.bias"])
+        tokens = _TOKENS[list(AMINO_ACIDS.encode())]
+        logits = x @ self._ends["tokens"][tokens].T + head["bias"][tokens]
+        return (logits - logits.mean(axis=1, keepdims=True)) * (2 / np.log(2))
+
+    @cached_property
+    def _language_head(self) -> Tensors:
+        return self._weights.language_head()
 
     def _embed_tokens(self, residues: str) -> np.ndarray:
         tokens = _TOKENS[np.frombuffer(residues.encode("ascii"), np.uint8)]
         return self._ends["tokens"][np.r_[_START, tokens, _END]] * np.float32(_TOKEN_SCALE)
 
-    def _normalise(self, x: np.ndarray) -> np.ndarray:
-        x -= x.mean(axis=1, keepdims=True)
-        x /= np.sqrt(x.var(axis=1, keepdims=True) + 1e-5)
-        return x * self._ends["gain"] + self._ends["offset"]
+
+def _layer_norm(x: np.ndarray, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    x = x - x.mean(axis=1, keepdims=True)
+    x /= np.sqrt(x.var(axis=1, keepdims=True) + 1e-5)
+    return x * gain + offset

@@ -36,15 +36,19 @@ class Encoding:
 
 @dataclass(frozen=True)
 class View:
-    """One layer's states: a row for each of `POOLS`, or a row for each residue."""
+    """One layer's states: a row for each of `POOLS`, or for each residue (its state or profile)."""
 
     encoding: Encoding
     layer: int
-    rows: Literal["pools", "residues"] = "pools"
+    rows: Literal["pools", "residues", "profile"] = "pools"
+
+    @property
+    def columns(self) -> int:
+        return 20 if self.rows == "profile" else self.encoding.backbone.width
 
     def reduce(self, states: np.ndarray, seen: str) -> np.ndarray:
         """In half precision, whether or not it is stored, so that the cache changes nothing."""
-        if self.rows == "residues":
+        if self.rows != "pools":
             return states.astype(np.float16)
         stretches = (*_STRETCHES.values(), most_hydrophobic_segment(seen))
         means = [states[stretch].mean(axis=0) for stretch in stretches]

@@ -1,7 +1,7 @@
 """ESM-2's weights, converted once, a layer at a time, to the form that the encoder loads."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from cristae.esm.backbone import Backbone
+from cristae.esm.views import View
+from cristae.hardware import choose_device
 from cristae.storage import atomic, cache_folder
 
 Tensors = dict[str, np.ndarray]
@@ -33,7 +35,9 @@ _INT8_PEAK = 63
 class Weights:
     """A backbone's weights in one precision. Missing or damaged files are made again."""
 
-    def __init__(self, backbone: Backbone, precision: str) -> None:
+    def __init__(self, backbone: Backbone, precision: str, device: str = "cpu") -> None:
+        # A GPU runs in half precision, which is cast from the full weights.
+        precision = precision if device == "cpu" else "fp32"
         self.backbone, self.precision = backbone, precision
         self.folder = cache_folder("weights") / f"{backbone.sha256[:16]}-{precision}"
 
@@ -46,6 +50,13 @@ class Weights:
                 "gain": self._read("esm.encoder.emb_layer_norm_after.weight"),
                 "offset": self._read("esm.encoder.emb_layer_norm_after.bias"),
             },
+        )
+
+    def language_head(self) -> Tensors:
+        """What turns the last layer's states into scores for each token, with `ends`' tokens."""
+        names = ("dense.weight", "dense.bias", "layer_norm.weight", "layer_norm.bias", "bias")
+        return self._prepared(
+            "head", lambda: {name: self._read(f"lm_head.{name}") for name in names}
         )
 
     def layer(self, number: int) -> Tensors:
@@ -89,6 +100,23 @@ class Weights:
         with atomic(path) as draft:
             draft.write_bytes(save(tensors, _seal(tensors)))
         return tensors
+
+
+def prepare(
+    views: Iterable[View], device: str, progress: Callable[[str, int, int], None] | None
+) -> None:
+    """Fetch and convert all that `views` need, so that they can be computed with no network."""
+    depths: dict[tuple[Backbone, str], int] = {}
+    for view in sorted(views, key=lambda view: view.layer):
+        depths[view.encoding.backbone, view.encoding.precision] = view.layer
+    for (backbone, precision), depth in depths.items():
+        weights = Weights(backbone, precision, choose_device(device))
+        weights.ends()
+        weights.language_head()
+        for number in range(1, depth + 1):
+            weights.layer(number)
+            if progress:
+                progress(backbone.source, number, depth)
 
 
 def _seal(tensors: Tensors) -> dict[str, str]:

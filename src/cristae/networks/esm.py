@@ -11,7 +11,13 @@ class Attention(nn.Module):
     """Multi-head attention with rotary positions, on [batch, position, width] tensors."""
 
     def forward(
-        self, query: Tensor, key: Tensor, value: Tensor, cos: Tensor, sin: Tensor, mask: Tensor | None
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        cos: Tensor,
+        sin: Tensor,
+        mask: Tensor | None,
     ) -> Tensor:
         def heads(x: Tensor) -> Tensor:
             return x.unflatten(-1, (HEADS, -1)).transpose(1, 2)
@@ -43,5 +49,7 @@ class EsmLayer(nn.Module):
 
     def forward(self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor | None = None) -> Tensor:
         h = self.attention_norm(x)
-        x = x + self.merge(self.attention(self.query(h), self.key(h), self.value(h), cos, sin, mask))
+        x = x + self.merge(
+            self.attention(self.query(h), self.key(h), self.value(h), cos, sin, mask)
+        )
         return x + self.contract(functional.gelu(self.expand(self.feed_norm(x))))

@@ -42,7 +42,12 @@ def export(network: nn.Module, inputs: dict[str, Tensor], **options: Any) -> onn
 def _fused(operator: str, inputs: list[Tensor | None], shape: Any, **attributes: int) -> Tensor:
     """One of ONNX Runtime's own kernels."""
     return torch.onnx.ops.symbolic(
-        f"com.microsoft::{operator}", inputs, dict(attributes), dtype=torch.float32, shape=shape, version=1
+        f"com.microsoft::{operator}",
+        inputs,
+        dict(attributes),
+        dtype=torch.float32,
+        shape=shape,
+        version=1,
     )
 
 
@@ -51,7 +56,9 @@ class _FusedAttention(nn.Module):
         self, query: Tensor, key: Tensor, value: Tensor, cos: Tensor, sin: Tensor, mask: None
     ) -> Tensor:
         start = torch.tensor([0])
-        query, key = (_fused("RotaryEmbedding", [x, start, cos, sin], x.shape) for x in (query, key))
+        query, key = (
+            _fused("RotaryEmbedding", [x, start, cos, sin], x.shape) for x in (query, key)
+        )
         return _fused("MultiHeadAttention", [query, key, value], value.shape, num_heads=HEADS)
 
 
@@ -71,7 +78,9 @@ class _Linear(nn.Module):
             return x @ self.weight + self.bias
         shape = (*x.shape[:-1], len(self.bias))
         if not self.per_residue:
-            return _fused("DynamicQuantizeMatMul", [x, self.weight, self.scale, None, self.bias], shape)
+            return _fused(
+                "DynamicQuantizeMatMul", [x, self.weight, self.scale, None, self.bias], shape
+            )
         # After GELU a few residues dwarf the rest, and one scale for all would flatten those.
         peak = x.amax(dim=-1, keepdim=True).abs() + 0.1
         product = _fused("DynamicQuantizeMatMul", [x / peak, self.weight, self.scale], shape)
@@ -84,7 +93,9 @@ def esm_layer_graph(width: int, precision: str) -> onnx.ModelProto:
     layer.add_module("attention", _FusedAttention())
     for name, child in list(layer.named_children()):
         if isinstance(child, nn.Linear):
-            layer.add_module(name, _Linear(child, precision == "int8", per_residue=name == "contract"))
+            layer.add_module(
+                name, _Linear(child, precision == "int8", per_residue=name == "contract")
+            )
     angles = (7, width // HEADS // 2)
     length = torch.export.Dim("length")
     model = export(

@@ -1,0 +1,3 @@
+from cristae.cli import main
+
+main()

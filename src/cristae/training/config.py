@@ -1,0 +1,126 @@
+"""The settings of a training, evaluation or tuning run, and the study files that hold them."""
+
+import itertools
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Literal, get_type_hints
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
+
+from cristae.errors import CristaeError
+from cristae.models.runtime import Runtime
+from cristae.training.baselines import Majority, NearestHomologue, PooledLogistic
+from cristae.training.cascade import Cascade
+from cristae.training.estimator import AtLeastTwo, SequenceClassifier
+from cristae.training.mito_mixer import PRESETS, MitoMixer
+from cristae.training.submito_xgboost import SubMitoXGBoost
+
+METHODS: dict[str, Any] = {
+    "cascade": Cascade,
+    "mixer": MitoMixer,
+    "xgboost": SubMitoXGBoost,
+    "logistic": PooledLogistic,
+    "homologue": NearestHomologue,
+    "majority": Majority,
+}
+
+
+class Config(BaseModel):
+    """docs/evaluation.md explains each key."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    data: list[str] = []
+    also_train: list[str] = []
+    test: list[str] = []
+    only: list[str] = []
+    method: str = "cascade"
+    preset: str | None = None
+    backbone: str | None = None
+    parameters: dict[str, Any] = {}
+    protocol: Literal["strict", "published"] = "strict"
+    folds: AtLeastTwo | Literal["leave-one-out"] = 5
+    seed: NonNegativeInt = 0
+    shuffle_labels: bool = False
+    negatives: PositiveInt | None = None
+    presequences: bool = False
+
+    def estimator(self, runtime: Runtime) -> SequenceClassifier:
+        if self.method not in METHODS:
+            raise CristaeError(
+                f"No method is named {self.method!r}. Choose from {', '.join(METHODS)}."
+            )
+        if self.preset and (self.method != "mixer" or self.preset not in PRESETS):
+            raise CristaeError(f"The presets are {', '.join(PRESETS)}, for the method mixer.")
+        method = METHODS[self.method]
+        hints = get_type_hints(method, include_extras=True)
+        known = [field.name for field in fields(method) if field.name != "runtime"]
+        common = {"seed": self.seed, "backbone": self.backbone}
+        values = PRESETS.get(self.preset or "", {}) | self.parameters
+        values |= {
+            name: value for name, value in common.items() if name in known and value is not None
+        }
+        for name, value in values.items():
+            if name not in known:
+                raise CristaeError(
+                    f"{self.method} has no parameter {name!r}. It has: {', '.join(known) or 'none'}."
+                )
+            try:
+                values[name] = TypeAdapter(hints[name]).validate_python(value)
+            except ValidationError as error:
+                raise CristaeError(f"{name} = {value!r}: {error.errors()[0]['msg']}.") from None
+        return method(**values, runtime=runtime)
+
+
+def read_study(path: Path | None, overrides: dict[str, Any]) -> dict[tuple[str, ...], Config]:
+    """A config for each combination of a study's `vary` axes, named by its place on each.
+
+    An axis is a list of values for the key that names it, or a table of named sets of keys.
+    `overrides` come last, and replace any axis of the same name.
+    """
+    try:
+        base = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise CristaeError(f"{path} is not TOML in UTF-8: {error}.") from None
+    axes = [
+        _axis(name, values)
+        for name, values in base.pop("vary", {}).items()
+        if name not in overrides
+    ]
+    configs = {}
+    for combination in itertools.product(*(axis.items() for axis in axes)):
+        settings = base
+        for change in (*(change for _, change in combination), overrides):
+            parameters = settings.get("parameters", {}) | change.get("parameters", {})
+            settings = settings | change | {"parameters": parameters}
+        try:
+            configs[tuple(name for name, _ in combination)] = Config(**settings)
+        except ValidationError as error:
+            first = error.errors()[0]
+            hint = " A method's settings go under [parameters]." * (
+                first["type"] == "extra_forbidden"
+            )
+            raise CristaeError(
+                f"{path or 'Options'}: {first['loc'][0]}: {first['msg']}.{hint}"
+            ) from None
+    return configs
+
+
+def _axis(key: str, values: list | dict) -> dict[str, dict[str, Any]]:
+    if isinstance(values, dict):
+        return values
+    if key in ("data", "test"):
+        return {value: {key: [value]} for value in values}
+    if key in Config.model_fields:
+        return {
+            value if isinstance(value, str) else f"{key}={value}": {key: value} for value in values
+        }
+    return {f"{key}={value}": {"parameters": {key: value}} for value in values}
