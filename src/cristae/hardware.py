@@ -31,7 +31,7 @@ def choose_device(wanted: str) -> str:
             return "cuda"
     if wanted == "cuda":
         raise CristaeError(
-            "No CUDA GPU is available to PyTorch. Install cristae's gpu extra on a machine that has "
-            "one, or use --device cpu."
+            "No CUDA GPU is available to PyTorch. Install cristae's gpu extra on a machine that "
+            "has one, or use --device cpu."
         )
     return "cpu"

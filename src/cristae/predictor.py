@@ -230,7 +230,8 @@ def as_proteins(source: Source) -> Iterator[Protein]:
         )
         return
     single = isinstance(source, str | Path | Protein) or hasattr(source, "seq")
-    for number, item in enumerate([source] if single else source, start=1):  # type: ignore[arg-type]
+    items: Any = [source] if single else source
+    for number, item in enumerate(items, start=1):
         if isinstance(item, Protein):
             yield item
         elif hasattr(item, "seq"):

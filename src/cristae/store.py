@@ -5,12 +5,13 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import diskcache
 
 from cristae.errors import CristaeError
-from cristae.storage import cache_folder
+from cristae.storage import cache_folder, clear_cache
 
 # The oldest entries go first once a store passes its limit.
 LIMITS = {"results": 10**9, "embeddings": 20 * 10**9}
@@ -31,37 +32,43 @@ class Store:
     """Bytes by text key. A damaged entry reads as missing, so it is computed again."""
 
     def __init__(self, name: str) -> None:
-        self.folder = cache_folder(name)
-        with self._explained():
-            # Not SQLite's write-ahead log, which fails on the network file systems of clusters.
-            self._cache = diskcache.Cache(
-                self.folder,
-                disk=_BytesOnly,
-                size_limit=LIMITS[name],
-                sqlite_journal_mode="truncate",
-            )
+        self._name = name
 
     def get(self, key: str) -> bytes | None:
-        with self._explained():
+        entry = None
+        with self._guarded():
             entry = self._cache.get(_digest(key))
         if isinstance(entry, bytes) and entry[:4] == _seal(key, entry[4:]):
             return entry[4:]
         return None
 
     def put(self, entries: dict[str, bytes]) -> None:
-        with self._explained(), self._cache.transact():
+        with self._guarded(), self._cache.transact(retry=True):
             for key, value in entries.items():
                 self._cache.set(_digest(key), _seal(key, value) + value)
 
+    @cached_property
+    def _cache(self) -> diskcache.Cache:
+        # Not SQLite's write-ahead log, which fails on the network file systems of clusters.
+        return diskcache.Cache(
+            cache_folder(self._name),
+            disk=_BytesOnly,
+            size_limit=LIMITS[self._name],
+            sqlite_journal_mode="truncate",
+        )
+
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
+        except sqlite3.OperationalError as error:
             raise CristaeError(
-                f"The cache in {self.folder} cannot be used: {error}. Free some space, move it "
-                "with CRISTAE_CACHE, or empty it with 'cristae cache --clear'."
+                f"The cache in {cache_folder(self._name)} cannot be used: {error}. Free some space, "
+                "or move it with CRISTAE_CACHE. The same command then carries on."
             ) from error
+        except sqlite3.DatabaseError:  # the index itself is damaged
+            clear_cache([self._name])
+            vars(self).pop("_cache", None)
 
 
 def _digest(key: str) -> bytes:

@@ -13,7 +13,8 @@ from cristae.cli.display import say
 from cristae.errors import CristaeError
 
 _EXTRAS = {
-    "train": "imblearn joblib matplotlib onnx onnxscript optuna pandas pyopal scipy sklearn tomli_w torch xgboost",
+    "train": "imblearn joblib matplotlib onnx onnxscript optuna pandas pyopal "
+    "scipy sklearn tomli_w torch xgboost",
     "web": "flask waitress",
     "cluster": "distributed",
 }

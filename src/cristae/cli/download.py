@@ -33,6 +33,5 @@ def download(
         prepare(views, device, progress)
     for name in BENCHMARKS if benchmarks else ():
         load_benchmark(name)
-    say(
-        f"Ready. For an offline machine, copy {cache_folder('weights').parent} and set CRISTAE_CACHE to the copy."
-    )
+    root = cache_folder("weights").parent
+    say(f"Ready. For an offline machine, copy {root} and set CRISTAE_CACHE to the copy.")

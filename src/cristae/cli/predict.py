@@ -12,7 +12,6 @@ from typer import Option
 from cristae import __version__
 from cristae.cli import options
 from cristae.cli.display import progress_bars, say
-from cristae.errors import CristaeError
 
 
 def predict(
@@ -42,7 +41,7 @@ def predict(
 ) -> None:
     """Say which proteins are mitochondrial, and where they sit."""
     from cristae.io.id_tables import IdTable
-    from cristae.io.sequences import read_proteins
+    from cristae.io.sequences import read_proteins, require_usable
     from cristae.io.writers import format_for, open_output, write_predictions
     from cristae.predictor import LENDS_SCREEN, Predictor
     from cristae.protein import NOT_MITOCHONDRIAL, SKIPPED, Compartment, Prediction
@@ -96,11 +95,8 @@ def predict(
         else:
             write_predictions(predictions, stream, chosen, run)
 
-    say(
-        f"{counts.total():,} records read, {counts[SKIPPED]:,} skipped, in {time.perf_counter() - start:.1f} s"
-    )
-    if counts.total() == counts[SKIPPED]:
-        first = next((f" {p.id}: {p.skipped}." for p in proteins), "")
-        raise CristaeError(f"No record could be predicted.{first}")
+    seconds = time.perf_counter() - start
+    say(f"{counts.total():,} records read, {counts[SKIPPED]:,} skipped, in {seconds:.1f} s")
+    require_usable(proteins)
     for name in (*Compartment, *(() if assume_mito else (NOT_MITOCHONDRIAL,))):
         say(f"  {name:<20}{counts[name]:>8,}")

@@ -33,7 +33,7 @@ def tune(
     pssm_database: options.PssmDatabase = None,
     pssm_folder: options.PssmFolder = None,
 ) -> None:
-    """Search a method's parameters. Run it again to resume, or several times at once to share the work."""
+    """Search a method's parameters. Run it again to resume, or twice at once to share the work."""
     from cristae.training.evaluation import headline
     from cristae.training.tuning import tune
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,10 @@ class Backbone:
     sha256: str
     depth: int
     width: int
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("[0-9a-f]{64}", self.sha256):  # it becomes part of a path
+            raise ValueError("not a SHA-256 checksum")
 
     def checkpoint(self) -> Path:
         """The checked weights: from the source folder, from `CRISTAE_WEIGHTS`, or from the Hub."""

@@ -33,6 +33,12 @@ class Encoding:
             return sequence
         return sequence[: self.crop[0]] + sequence[len(sequence) - self.crop[1] :]
 
+    def positions(self, length: int) -> np.ndarray:
+        """Where in a protein of that length the seen residues are."""
+        first, last = self.crop or (length, 0)
+        every = np.arange(length)
+        return every[(every < first) | (every >= length - last)]
+
 
 @dataclass(frozen=True)
 class View:

@@ -12,12 +12,13 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
+from cristae.errors import CristaeError
 from cristae.io.records import Record, read_records
 from cristae.io.residues import clean_protein
 from cristae.io.sources import Source, open_content, open_source, temporary_space
 from cristae.protein import Protein
 
-__all__ = ["ProteinFiles", "clean_protein", "parse_proteins", "read_proteins"]
+__all__ = ["ProteinFiles", "clean_protein", "parse_proteins", "read_proteins", "require_usable"]
 
 _IN_MEMORY_BYTES = 8_000_000
 
@@ -81,6 +82,13 @@ def read_proteins(paths: Sequence[str | Path]) -> ProteinFiles:
 def parse_proteins(content: bytes | str, name: str = "input") -> list[Protein]:
     """The proteins of an upload or of pasted text. Messages call it `name`."""
     return list(ProteinFiles([open_content(content, name)]))
+
+
+def require_usable(proteins: Iterable[Protein]) -> None:
+    """Refuse input in which every record is skipped, with the first one's reason."""
+    if all(protein.skipped for protein in proteins):
+        first = next((f" {protein.id}: {protein.skipped}." for protein in proteins), "")
+        raise CristaeError(f"No record can be used.{first}")
 
 
 def _with_several_values(keys: Sequence[int], values: Sequence[int]) -> set[int]:

@@ -117,11 +117,11 @@ def open_source(path: str | Path) -> Iterator[Source]:
 
 
 @contextmanager
-def open_content(content: bytes | str, name: str) -> Iterator[Source]:
-    """Open an upload or pasted text."""
+def open_content(content: bytes | str, name: str, limit: int = MAX_FILE_BYTES) -> Iterator[Source]:
+    """Open an upload or pasted text, which may unpack to `limit` bytes."""
     data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
     with ExitStack() as stack:
-        yield Source(_unpack(io.BytesIO(data), name, stack), name)
+        yield Source(_unpack(io.BytesIO(data), name, stack, limit), name)
 
 
 def _content(line: str) -> str:
@@ -130,11 +130,11 @@ def _content(line: str) -> str:
     return "\n" if line.startswith("```") else line
 
 
-def _unpack(raw: BinaryIO, name: str, stack: ExitStack) -> BinaryIO:
+def _unpack(raw: BinaryIO, name: str, stack: ExitStack, most: int = MAX_FILE_BYTES) -> BinaryIO:
     """Unpack in full before parsing, so that damage and excess are found at once."""
-    if raw.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
-        raise _too_large(name, MAX_FILE_BYTES)
-    limit = _unpacking_limit(raw)
+    if raw.seek(0, io.SEEK_END) > most:
+        raise _too_large(name, most)
+    limit = min(most, _unpacking_limit(raw))
     try:
         unpacked = stack.enter_context(xopen(raw, "rb", threads=0))
         return raw if unpacked is raw else _copy(unpacked, name, limit, stack)
@@ -165,7 +165,7 @@ def _copy(stream: BinaryIO, name: str, limit: int, stack: ExitStack) -> BinaryIO
 
 
 def _too_large(name: str, limit: int) -> CristaeError:
-    if limit == MAX_FILE_BYTES:
+    if not ALWAYS_UNPACKED_BYTES <= limit < MAX_FILE_BYTES:
         return CristaeError(f"{name}: it is past the limit of {limit:,} bytes a file. Split it.")
     return CristaeError(
         f"{name}: it unpacks past the limit of {MAX_PACKING} times its size. "

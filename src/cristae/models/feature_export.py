@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cristae.errors import CristaeError
-from cristae.io.sequences import ProteinFiles
+from cristae.io.sequences import ProteinFiles, require_usable
 from cristae.io.writers import format_for, open_output, safe_cell
 from cristae.models.batch import Batch
 from cristae.models.features import Described, Pooled
@@ -21,8 +21,7 @@ def export_features(
     features: Described | Pooled, proteins: ProteinFiles, runtime: Runtime, path: Path
 ) -> None:
     """A table, or .npz arrays `ids`, `columns` and `features`. A skipped record's row is NaN."""
-    if all(protein.skipped for protein in proteins):
-        raise CristaeError(f"No record can be used: {next(iter(proteins)).skipped}.")
+    require_usable(proteins)
     rows = _rows(features, proteins, runtime)
     if path.suffix.lower() == ".npz":
         ids, values = zip(*((protein.id, row) for protein, row in rows), strict=True)

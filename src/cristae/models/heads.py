@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
+import onnxruntime as ort
 from pydantic import Field
 
+from cristae.errors import CristaeError
+from cristae.esm.onnx_stack import session_options
 from cristae.esm.views import View
 from cristae.models.batch import Batch
 from cristae.models.features import Described, Pooled
@@ -100,10 +103,6 @@ class MixerHead:
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime as ort
-
-        from cristae.esm.onnx_stack import session_options
-
         options = session_options()
         # A graph can name files to read weights from. It finds none in an empty folder.
         with tempfile.TemporaryDirectory() as empty:
@@ -111,4 +110,7 @@ class MixerHead:
                 "session.model_external_initializers_file_folder_path", empty
             )
             graph = self.arrays["graph"].tobytes()
-            return ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            try:
+                return ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            except Exception as error:  # ONNX Runtime's errors share no other base class
+                raise CristaeError(f"The model's graph cannot be loaded: {error}") from error

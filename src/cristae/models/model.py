@@ -71,6 +71,10 @@ class Model:
     cleavage: SiteHead | None = None
     record: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not len(self.classes) == len(self.floors) == len(self.compartments.bias):
+            raise ValueError("each class needs one floor and one bias")
+
     @classmethod
     def uncalibrated(cls, classes: tuple[Compartment, ...], head: Head) -> "Model":
         """One head as it stands, for which no compartment can be ruled out."""
@@ -107,12 +111,12 @@ class Model:
         """Run the cascade. `locate` marks proteins to place whatever the screens say."""
         p_mitochondrial = self.p_mitochondrial(batch) if self.screens else None
         passed = np.ones(len(batch), bool) if p_mitochondrial is None else p_mitochondrial >= 0.5
-        rows = np.flatnonzero(passed | locate)
+        rows = np.flatnonzero(passed | locate).tolist()
         located = dict(zip(rows, self.compartments.probabilities(batch.take(rows)), strict=True))
         p_presequence = self.presequence.probabilities(batch)[:, 1] if self.presequence else None
         sites = {}
         if self.cleavage and p_presequence is not None:
-            rows = np.flatnonzero(p_presequence >= 0.5)
+            rows = np.flatnonzero(p_presequence >= 0.5).tolist()
             sites = dict(zip(rows, self.cleavage.sites(batch.take(rows)), strict=True))
 
         verdicts = []

@@ -126,7 +126,7 @@ class Cascade(SequenceClassifier):
 
         passed = p[:, 1] >= gate
         hard = np.flatnonzero(passed & (y == 0))
-        sampled = hard[lowest_hashes((batch.sequences[row] for row in hard), self.max_negatives)]
+        sampled = hard[lowest_hashes(batch.take(hard).sequences, self.max_negatives)]
         if min(len(sampled), (passed & (y == 1)).sum()) < 10 * self.inner_folds:
             return (Screen(cheap),)  # too few to learn a second screen from
         natural[sampled] *= len(hard) / len(sampled)

@@ -71,7 +71,8 @@ class Config(BaseModel):
         for name, value in values.items():
             if name not in known:
                 raise CristaeError(
-                    f"{self.method} has no parameter {name!r}. It has: {', '.join(known) or 'none'}."
+                    f"{self.method} has no parameter {name!r}. "
+                    f"It has: {', '.join(known) or 'none'}."
                 )
             try:
                 values[name] = TypeAdapter(hints[name]).validate_python(value)

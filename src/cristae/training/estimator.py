@@ -49,7 +49,7 @@ def encode_compartments(labels: np.ndarray) -> tuple[tuple[Compartment, ...], np
 def tempered_model(
     classes: tuple[Compartment, ...], member: Member, y: np.ndarray, families: np.ndarray
 ) -> Model:
-    """A one-head model with a temperature and floors from `member`'s scores of the classes `y`."""
+    """A one-head model, with a temperature and floors from `member`'s held-out scores."""
     once = 1 / family_sizes(families, y)
     stage, p = stack([member], y, with_shares(once, y, np.ones(len(classes))), shift=False)
     return Model(classes, stage, plausible_floors(p, y, once))

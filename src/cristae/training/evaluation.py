@@ -83,7 +83,7 @@ def evaluate_method(
 def evaluate_model(
     config: Config, name: str, trained_on: Sequence[str], runtime: Runtime
 ) -> Evaluation:
-    """Score a saved model, with the proteins that it was trained on, and their homologues, apart."""
+    """Score a saved model, with its training proteins and their homologues set apart."""
     model = ModelFolder(name).model
     cohort = gather(config, runtime, screens=bool(model.screens))
     rows = cohort.table[cohort.table["weight"] > 0]

@@ -112,8 +112,8 @@ def _smith_waterman(queries: list[str], targets: list[str], runtime: Runtime) ->
 def _mmseqs(queries: list[str], targets: list[str], runtime: Runtime) -> list[tuple]:
     if not shutil.which("mmseqs"):
         raise CristaeError(
-            f"Finding homologues among {len(queries):,} and {len(targets):,} proteins needs MMseqs2. "
-            "Install it (apt install mmseqs2, or conda), or use fewer proteins."
+            f"Finding homologues among {len(queries):,} and {len(targets):,} proteins needs "
+            "MMseqs2. Install it (apt install mmseqs2, or conda), or use fewer proteins."
         )
     runtime.report("Finding homologues", 0, 1)
     with tempfile.TemporaryDirectory() as folder:

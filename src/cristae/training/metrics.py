@@ -11,13 +11,14 @@ RESAMPLES = 1000
 
 
 def confusion(
-    truth: Any, calls: Any, classes: list[str], weights: Any = 1.0, groups: Any = 0
+    truth: Any, calls: Any, classes: list, weights: Any = 1.0, groups: Any = 0
 ) -> np.ndarray:
     """[group, true class, called class]."""
     rows, columns = ([classes.index(label) for label in labels] for labels in (truth, calls))
     codes = np.broadcast_to(np.unique(groups, return_inverse=True)[1], len(rows))
     matrices = np.zeros((codes.max() + 1, len(classes), len(classes)))
-    np.add.at(matrices, (codes, rows, columns), weights)
+    cells: Any = (codes, rows, columns)
+    np.add.at(matrices, cells, weights)
     return matrices
 
 

@@ -144,13 +144,14 @@ class MitoMixer(SequenceClassifier):
             kept, held = splits(family_folds(y, families, 5, self.seed))[0]
             training, validation = training.take(kept), training.take(held)
         elif scored:
-            answers = [classes.index(label) for label in scored[1]]  # type: ignore[arg-type]
+            answers = [classes.index(label) for label in scored[1]]
             validation = head.examples(Batch(scored[0], batch.runtime), answers)
 
         loop = Loop(
             keep="highest_gcc" if scored else "lowest_loss",
             **self._settings(
-                "learning_rate weight_decay label_smoothing batch_size epochs patience mixed_precision seed"
+                "learning_rate weight_decay label_smoothing batch_size epochs patience "
+                "mixed_precision seed"
             ),
         )
         run = repr(

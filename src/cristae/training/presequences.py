@@ -131,7 +131,7 @@ def fit_presequences(
 
 
 def evaluate_presequences(table: pd.DataFrame, views: tuple[View, ...], runtime: Runtime) -> Scores:
-    """Strict five-fold figures, with the share of cut and of tagged proteins that still show one."""
+    """Strict five-fold figures, with the share of cut or tagged proteins that still show one."""
     strata = table["positive"].to_numpy(int) + (table["site"] > 0).to_numpy()
     called = np.zeros(len(table), bool)
     errors, after = [], []

@@ -118,7 +118,7 @@ def partitions(cohort: Cohort, config: Config) -> Iterator[tuple[pd.DataFrame, p
 
 
 def predictions_of(model: Model, rows: pd.DataFrame, runtime: Runtime) -> pd.DataFrame:
-    """The model's output columns. Proteins of a known compartment are placed even if screened out."""
+    """The output columns. Proteins of a known compartment are placed even if screened out."""
     batch = Batch(list(rows["sequence"]), runtime, model.views)
     verdicts = model.judge(batch, locate=rows["label"].isin(COMPARTMENTS).to_numpy())
     output = [Prediction(Protein("", ""), *verdict).row() for verdict in verdicts]

@@ -44,7 +44,7 @@ def resamples_first(estimator: Any) -> bool:
 def score_resampled_rows(
     estimator: Any, table: pd.DataFrame, config: Config, runtime: Runtime
 ) -> pd.DataFrame:
-    """SubMito-XGBoost's way: SMOTE and ReliefF on everything, then folds over the resampled rows."""
+    """SubMito-XGBoost's way: SMOTE and ReliefF on everything, then folds of resampled rows."""
     table = table[table["trainable"]]
     classes, y = encode_compartments(table["label"].to_numpy())
     features = estimator.features(runtime).table(Batch(list(table["sequence"]), runtime))

@@ -56,9 +56,8 @@ def _mcc(axes: Axes, metrics: Scores) -> None:
     classes = metrics["per_class"]
     names = _short(list(classes))
     axes.bar(names, [scores["mcc"] for scores in classes.values()], color=_BLUE)
-    axes.vlines(
-        names, *np.transpose([scores["mcc_interval"] for scores in classes.values()]), "black"
-    )
+    low, high = np.transpose([scores["mcc_interval"] for scores in classes.values()])
+    axes.vlines(names, low, high, "black")
     axes.set(title="MCC, with 95% intervals", ylim=(min(0, axes.get_ylim()[0]), 1))
 
 

@@ -26,7 +26,7 @@ _IDENTITY_BINS = {
 def score(table: pd.DataFrame) -> Scores:
     """Compartment figures, and the screen's under `screen` where the table has both kinds."""
     located = table[table["truth"].isin(COMPARTMENTS)]
-    scores = _compartments(located) if len(located) else {"n": 0}
+    scores: Scores = _compartments(located) if len(located) else {"n": 0}
     if (table["truth"] == NOT_MITOCHONDRIAL).any():
         scores["screen"] = _screen(table)
     return scores

@@ -1,0 +1,1 @@
+"""Why a call was made: attributions, sequence signals and variants."""
