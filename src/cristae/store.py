@@ -63,8 +63,8 @@ class Store:
             yield
         except sqlite3.OperationalError as error:
             raise CristaeError(
-                f"The cache in {cache_folder(self._name)} cannot be used: {error}. Free some space, "
-                "or move it with CRISTAE_CACHE. The same command then carries on."
+                f"The cache in {cache_folder(self._name)} cannot be used: {error}. Free some "
+                "space, or move it with CRISTAE_CACHE. The same command then carries on."
             ) from error
         except sqlite3.DatabaseError:  # the index itself is damaged
             clear_cache([self._name])

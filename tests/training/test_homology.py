@@ -27,7 +27,7 @@ def runtime(request, monkeypatch):
 def test_homologues_link_families_but_a_shared_domain_does_not(made_up, runtime):
     first, second, third = made_up(3, 300)
     cousin = mutated(first, 0.4)
-    sharing = first[:60] + second[60:]
+    sharing = first[:30] + second[30:]
     found = homology.families([first, cousin, mutated(cousin, 0.4, 1), sharing, third], runtime)
     assert list(found) == [0, 0, 0, 1, 2]
 

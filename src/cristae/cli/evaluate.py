@@ -61,8 +61,8 @@ def evaluate(
     result.save(output)
     if overlap := result.metrics.get("overlap"):
         say(
-            f"{overlap['homologue_at_30']:,} of {overlap['proteins']:,} proteins are in the training "
-            "data or have a homologue there. Strict figures leave those out."
+            f"{overlap['homologue_at_30']:,} of {overlap['proteins']:,} proteins are in the "
+            "training data or have a homologue there. Strict figures leave those out."
         )
     say(f"Wrote {output / 'report.html'}")
     say_figures(evaluation.headline(result.metrics))

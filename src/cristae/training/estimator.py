@@ -62,7 +62,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
     screens = False  # whether it learns from labels other than the four compartments
 
     def fit(self, X: Iterable[str], y: Iterable[str], groups: Any = None, **options: Any) -> Self:
-        """`groups` are the proteins' families, for inner folds. By default they are searched for."""
+        """`groups` are the proteins' families, for inner folds; by default, searched for."""
         sequences, given = clean_sequences(X), np.asarray(y)
         if len(sequences) != len(given):
             raise CristaeError(f"There are {len(sequences)} sequences but {len(given)} labels.")

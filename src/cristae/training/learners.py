@@ -140,7 +140,7 @@ def perceptron(task: Task, features: Pooled, hidden: int = 48) -> Member:
         torch.manual_seed(task.seed)
         first, last = nn.Linear(x.shape[1], hidden), nn.Linear(hidden, task.classes)
         network = nn.Sequential(first, nn.ReLU(), Dropout(0.3), last)
-        steps = 200 + len(rows) // 40
+        steps = 20 + int(4.5 * np.sqrt(len(rows)))
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1.0, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-4, total_steps=steps)
         chances = torch.from_numpy(weights)
