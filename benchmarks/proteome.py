@@ -37,8 +37,8 @@ def main() -> None:
                 run(*CRISTAE, "predict", path, "--model", model, "-o", output) for _ in "12"
             )
             print(
-                f"{model}\t{first.seconds:.1f}\t{baseline / first.seconds:.1f}\t{first.gigabytes:.2f}\t"
-                f"{again.seconds:.1f}\t{first.seconds / again.seconds:.0f}",
+                f"{model}\t{first.seconds:.1f}\t{baseline / first.seconds:.1f}\t"
+                f"{first.gigabytes:.2f}\t{again.seconds:.1f}\t{first.seconds / again.seconds:.0f}",
                 flush=True,
             )
 

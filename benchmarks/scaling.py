@@ -44,9 +44,8 @@ def main() -> None:
         few, many = (stretches(proteins, count, arguments.residues) for count in (6_000, 60_000))
         small, large = run(*command(few, "small")), run(*command(many, "large"))
         print(f"6,000: {small}\n60,000: {large}")
-        print(
-            f"time ×{large.seconds / small.seconds:.2f}, memory ×{large.gigabytes / small.gigabytes:.2f}"
-        )
+        print(f"time ×{large.seconds / small.seconds:.2f}")
+        print(f"memory ×{large.gigabytes / small.gigabytes:.2f}")
 
         killed = command(few, "killed")
         with suppress(subprocess.TimeoutExpired):

@@ -15,13 +15,13 @@ import pandas as pd
 
 from cristae import Predictor, Protein
 from cristae.explain.explanation import explain
-from cristae.io.sequences import read_proteins
 from cristae.models.batch import Batch
 from cristae.models.folder import ModelFolder
 from cristae.models.runtime import Runtime
 from cristae.training import homology
 from cristae.training.config import Config
 from cristae.training.datasets import COMPARTMENTS, load_dataset, lowest_hashes
+from cristae.training.presequences import load_presequences, truncated
 from cristae.training.protocols import gather, partitions
 
 DATA = Path(os.environ["CRISTAE_DATA"])
@@ -53,7 +53,8 @@ def int8(name: str = "default", count: str = "150") -> None:
     rough = stage.probabilities(Batch(sequences, runtime, stage.views))
     changed = (fine.argmax(axis=1) != rough.argmax(axis=1)).sum()
     print(
-        f"{changed} of {len(sequences)} calls change; mean largest shift {np.abs(fine - rough).max(axis=1).mean():.4f}"
+        f"{changed} of {len(sequences)} calls change; "
+        f"mean largest shift {np.abs(fine - rough).max(axis=1).mean():.4f}"
     )
 
 
@@ -87,7 +88,8 @@ def faithfulness(name: str = "default", count: str = "40") -> None:
             ]
         )
         print(
-            f"{order}: the call loses {drops[order].mean():.3f} ± {drops[order].std() / len(calls) ** 0.5:.3f} (SE)"
+            f"{order}: the call loses {drops[order].mean():.3f} "
+            f"± {drops[order].std() / len(calls) ** 0.5:.3f} (SE)"
         )
     print(
         f"top loses more than random in {(drops['top'] > drops['random']).sum()} of {len(proteins)}"
@@ -95,12 +97,10 @@ def faithfulness(name: str = "default", count: str = "40") -> None:
 
 
 def trap(name: str = "default") -> None:
-    """How many yeast proteins stay mitochondrial once their presequence is cut off, Met kept."""
-    proteins = list(read_proteins([DATA / "presequences" / "Cleavage_SACCHAROMYCES.fasta"]))
-    sites = [int(p.description.split()[1].split(",")[0].split("-")[1]) + 1 for p in proteins]
+    """How many proteins, most of them trained on, stay mitochondrial with no presequence."""
+    table = load_presequences(Runtime()).query("site > 0")
     cut = [
-        replace(p, sequence="M" + p.sequence[site:])
-        for p, site in zip(proteins, sites, strict=True)
+        Protein("", truncated(*pair)) for pair in zip(table["sequence"], table["site"], strict=True)
     ]
     called = [p.p_mitochondrial >= 0.5 for p in Predictor(name).stream(cut)]
     print(f"{sum(called)} of {len(called)} are still called mitochondrial")

@@ -1,4 +1,4 @@
-"""Blocks marked `sh` or `python` in the manual are run. Those marked `text` need more than CI has."""
+"""The manual's `sh` and `python` blocks are run. Its `text` blocks need more than CI has."""
 
 import re
 import subprocess

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from Bio import SeqIO
 
@@ -82,6 +83,10 @@ def test_python_takes_paths_text_and_records(example):
     assert expected.shape == (8, 12)
     for source in (str(example), [example], example.read_text(), SeqIO.parse(example, "fasta")):
         assert cristae.predict(source, "fast").to_dataframe().equals(expected)
+    frame = pd.DataFrame({"ID": ["a"], "seq": ["MKTAYIAKQRQISFVK"]})
+    assert [each.protein for each in cristae.predict(frame, "fast")] == [
+        Protein("a", "MKTAYIAKQRQISFVK")
+    ]
     with pytest.raises(CristaeError, match="cannot be read"):
         cristae.predict("absent.fasta")
 

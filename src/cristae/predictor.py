@@ -109,7 +109,7 @@ class Predictor:
         # Results are stored, and not embeddings: they are a thousand times smaller.
         runtime = Runtime(threads, device, False, pssm_database, pssm_folder, progress)
         self.job = Job(model, assume_mito, runtime)
-        self.job.model.check_profiles(runtime.profiles.source)
+        self.job.model.check_profiles(runtime.profiles)
         self._scheduler = scheduler
         # A database or a folder of PSSMs can change under the same name.
         self._store = Store("results") if cache and runtime.profiles.source != "psiblast" else None
@@ -223,7 +223,10 @@ Source = str | Path | Mapping[str, str] | Iterable[Any]
 
 
 def as_proteins(source: Source) -> Iterator[Protein]:
-    """From paths, FASTA text, sequences, a mapping of ids to them, or Biopython's records."""
+    """From paths, FASTA text, sequences (alone, in a mapping or a data frame), or SeqRecords."""
+    if hasattr(source, "columns"):  # iterating a data frame would give its column names
+        yield from parse_proteins(source.to_csv(index=False), "the data frame")  # type: ignore[union-attr]
+        return
     if isinstance(source, Mapping):
         yield from (
             clean_protein(str(id), str(getattr(text, "seq", text))) for id, text in source.items()

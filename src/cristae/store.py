@@ -14,7 +14,7 @@ from cristae.errors import CristaeError
 from cristae.storage import cache_folder, clear_cache
 
 # The oldest entries go first once a store passes its limit.
-LIMITS = {"results": 10**9, "embeddings": 20 * 10**9}
+LIMITS = {"results": 10**9, "embeddings": 20 * 10**9, "pssm": 5 * 10**9}
 
 
 class _BytesOnly(diskcache.Disk):

@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import time
 
+import diskcache
 import numpy as np
 import pytest
 
 from cristae.descriptors import AMINO_ACIDS
 from cristae.errors import CristaeError
 from cristae.models.profiles import NO_HITS, Profiles, blosum62_rows
+from cristae.storage import cache_folder
 
 BLAST_ORDER = "ARNDCQEGHILKMFPSTWYV"
 PROTEIN = "MLSRAVCGTSRQLAPALGYW"
@@ -171,10 +173,14 @@ def test_finished_searches_are_not_run_again_even_after_a_move(
     assert np.array_equal(before[0].scores, after[0].scores)
 
 
+def stored():
+    return diskcache.Cache(cache_folder("pssm"))
+
+
 def test_another_database_or_a_damaged_cache_entry_is_searched_afresh(database, tmp_path):
     [first] = Profiles(database).get([QUERY])
-    [entry] = (tmp_path / "cache" / "pssm").iterdir()
-    entry.write_bytes(entry.read_bytes()[:80])
+    [key] = entries = stored()
+    entries[key] = entries[key][:80]
     [again] = Profiles(database).get([QUERY])
     [other] = Profiles(build_database(tmp_path, members=3)).get([QUERY])
     assert np.array_equal(again.scores, first.scores)
@@ -187,14 +193,6 @@ def test_a_database_under_a_path_with_spaces_is_searched_and_described_without_i
     profiles = Profiles(shutil.copytree(database.parent, tmp_path / "my données") / database.name)
     assert profiles.database_id == "family (41 sequences, 4,920 residues)"
     assert profiles.get([QUERY])[0].note == ""
-
-
-def test_another_word_threshold_is_recorded_and_cached_apart(database, tmp_path):
-    faster = Profiles(database, word_threshold=13)
-    for profiles in (Profiles(database), faster):
-        profiles.get([QUERY])
-    assert faster.database_id.endswith("word threshold 13")
-    assert len(list((tmp_path / "cache" / "pssm").iterdir())) == 2
 
 
 def test_the_database_is_searched_only_for_what_the_folder_lacks(database, tmp_path):
@@ -212,7 +210,7 @@ def test_a_failed_search_is_reported_and_not_cached(database, replace_psiblast, 
     replace_psiblast("echo Out of memory >&2; exit 4")
     with pytest.raises(CristaeError, match="Out of memory"):
         Profiles(database).get([QUERY])
-    assert not list((tmp_path / "cache" / "pssm").iterdir())
+    assert len(stored()) == 0
 
 
 def test_an_interrupt_kills_the_searches_that_are_running(database, replace_psiblast, tmp_path):
@@ -229,4 +227,4 @@ def test_an_interrupt_kills_the_searches_that_are_running(database, replace_psib
         Profiles(database, threads=2).get([STRANGER, QUERY], interrupt)
     with pytest.raises(ProcessLookupError):
         os.kill(int(record.read_text()), 0)
-    assert len(list((tmp_path / "cache" / "pssm").iterdir())) == 1
+    assert len(stored()) == 1

@@ -80,3 +80,10 @@ def test_sampled_negatives_stand_for_the_rest():
     )
     screen = score(table)["screen"]
     assert (screen["prevalence"], screen["precision"]) == pytest.approx((0.1, 2 / 11))
+
+
+def test_an_unanswered_negative_counts_as_wrong():
+    truth = ["mitochondrial", "not_mitochondrial", "not_mitochondrial"]
+    calls = ["matrix", "skipped", "not_mitochondrial"]
+    table = pd.DataFrame({"truth": truth, "prediction": calls, "weight": 1, "family": range(3)})
+    assert score(table)["screen"]["specificity"] == 0.5

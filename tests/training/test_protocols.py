@@ -106,3 +106,20 @@ def test_a_faulty_config_names_its_fault(tmp_path, text, message):
     (path := tmp_path / "config.toml").write_text(text)
     with pytest.raises(CristaeError, match=message):
         read_study(path, {})[()].estimator(Runtime())
+
+
+def test_an_option_chooses_among_a_studys_runs(example):
+    study = example.parents[1] / "studies" / "submito-xgboost" / "headline.toml"
+    configs = read_study(study, {"protocol": "published", "data": ("M317",)})
+    assert {names: config.folds for names, config in configs.items()} == {
+        ("M317", "published"): "leave-one-out"
+    }
+    with pytest.raises(CristaeError, match="varies data"):
+        read_study(study, {"data": ("SM424-18",)})
+
+
+def test_added_data_leaves_out_a_test_sets_families(toy_file, twins, made_up, tmp_path):
+    (other := tmp_path / "matrix.fasta").write_text(f">other\n{made_up(1)[0]}\n")
+    config = Config(data=[str(other)], also_train=[str(toy_file)], test=[twins])
+    ((training, _),) = partitions(gather(config, Runtime(), screens=False), config)
+    assert list(training["id"]) == ["other"]

@@ -41,15 +41,15 @@ def evaluate(
         )
     if trained_on and not (model or predictions):
         raise typer.BadParameter("--trained-on goes with --model or --predictions")
-    from cristae.training import evaluation
+    from cristae.training import evaluation, trained
 
     with options.runtime_of(context) as runtime:
         if model:
-            result = evaluation.evaluate_model(
+            result = trained.evaluate_model(
                 options.config_of(context), model, trained_on or (), runtime
             )
         elif predictions:
-            result = evaluation.evaluate_calls(
+            result = trained.evaluate_calls(
                 options.config_of(context), predictions, trained_on or (), runtime
             )
         elif () in (configs := options.configs_of(context)):

@@ -12,6 +12,7 @@ from cristae.errors import CristaeError
 from cristae.esm.backbone import PINNED, find_backbone
 from cristae.esm.views import POOLS, Encoding, View
 from cristae.models.batch import Batch
+from cristae.models.profiles import Profiles
 from cristae.models.runtime import Runtime
 
 
@@ -64,22 +65,22 @@ class Described:
     def names(self) -> list[str]:
         return self.descriptors.names
 
-    def check(self, source: str) -> None:
-        """Profiles of another kind have other scales, and would give wrong answers silently."""
-        if not self.descriptors.needs_profiles or (source == "psiblast") == (
-            self.profile == "psiblast"
-        ):
+    def check(self, profiles: Profiles) -> None:
+        """Profiles from elsewhere have other scales, and would give wrong answers silently."""
+        same_kind = (profiles.source == "psiblast") == (self.profile == "psiblast")
+        databases = {self.database, profiles.database_id} - {""}  # ready files do not name theirs
+        if not self.descriptors.needs_profiles or (same_kind and len(databases) < 2):
             return
         raise CristaeError(
             f"This model was trained on PSI-BLAST profiles ({self.database or 'from files'}). "
-            "Give --pssm-database or --pssm-folder."
+            "Give --pssm-database with that database, or --pssm-folder with its PSSMs."
             if self.profile == "psiblast"
             else f"This model was trained on {self.profile} profiles and cannot use PSI-BLAST's. "
             "Leave out --pssm-database and --pssm-folder, or train a model with them."
         )
 
     def table(self, batch: Batch) -> np.ndarray:
-        self.check(batch.runtime.profiles.source)
+        self.check(batch.runtime.profiles)
         if not self.descriptors.needs_profiles:
             return self.descriptors.compute(batch.sequences)
         scores = batch.view(self.views[0]) if self.profile == "esm" else batch.profile_scores()

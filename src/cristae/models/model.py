@@ -11,6 +11,7 @@ from cristae.models.batch import Batch
 from cristae.models.features import Described
 from cristae.models.heads import Head, TableHead
 from cristae.models.presequence import SiteHead
+from cristae.models.profiles import Profiles
 from cristae.protein import NOT_MITOCHONDRIAL, Compartment
 
 
@@ -92,11 +93,11 @@ class Model:
         views = [view for stage in self.stages() for view in stage.views]
         return list(dict.fromkeys([*views, *(self.cleavage.views if self.cleavage else ())]))
 
-    def check_profiles(self, source: str) -> None:
+    def check_profiles(self, profiles: Profiles) -> None:
         """Refuse a source of profiles other than the one that the model was trained on."""
         for head in self.compartments.heads:
             if isinstance(head, TableHead) and isinstance(head.features, Described):
-                head.features.check(source)
+                head.features.check(profiles)
 
     def p_mitochondrial(self, batch: Batch) -> np.ndarray:
         """Each protein's probability from the last screen that it reached."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cristae.descriptors import AMINO_ACIDS, encode
 from cristae.errors import CristaeError
-from cristae.models.psiblast import WORD_THRESHOLD, PsiBlast
+from cristae.models.psiblast import PsiBlast
 from cristae.models.pssm_files import PssmFolder
 
 NO_HITS = "no PSI-BLAST hits: BLOSUM62 rows stand in for the PSSM"
@@ -27,15 +27,11 @@ class Profile:
 
 @dataclass(frozen=True)
 class Profiles:
-    """Where profiles come from. Given both, the database is searched for what the folder lacks.
-
-    A `word_threshold` of 13 searches over twice as fast, but misses some distant homologues.
-    """
+    """Where profiles come from. Given both, the database is searched for what the folder lacks."""
 
     pssm_database: Path | None = None
     pssm_folder: Path | None = None
     threads: int = 1
-    word_threshold: int = WORD_THRESHOLD
 
     @property
     def source(self) -> str:
@@ -88,7 +84,7 @@ class Profiles:
     def _psiblast(self) -> PsiBlast | None:
         if not self.pssm_database:
             return None
-        return PsiBlast(Path(self.pssm_database).expanduser(), self.word_threshold)
+        return PsiBlast(Path(self.pssm_database).expanduser())
 
     @cached_property
     def _folder(self) -> PssmFolder | None:

@@ -1,6 +1,5 @@
 """Running PSI-BLAST: in parallel, with each finished search kept in the cache."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -17,12 +16,11 @@ from numpy.typing import NDArray
 
 from cristae.errors import CristaeError
 from cristae.models.pssm_files import read_pssm
-from cristae.storage import atomic, cache_folder
+from cristae.store import Store
 
 # The paper's three iterations at E 0.001. psiblast saves the matrix that its last search *used*,
 # so stopping after the second and saving the matrix made from it gives the same file, sooner.
 SETTINGS = ("-evalue", "0.001", "-num_iterations", "2", "-save_pssm_after_last_round")
-WORD_THRESHOLD = 11  # psiblast's default, and so the paper's
 
 _NO_HITS = b"no hits"
 
@@ -30,9 +28,10 @@ _NO_HITS = b"no hits"
 class PsiBlast:
     """Searches one protein database, named as for psiblast's `-db`."""
 
-    def __init__(self, database: Path, word_threshold: int = WORD_THRESHOLD) -> None:
+    def __init__(self, database: Path) -> None:
         self._database = database
-        self._settings = (*SETTINGS, "-threshold", str(word_threshold), "-outfmt", "6 evalue")
+        self._store = Store("pssm")
+        self._settings = (*SETTINGS, "-outfmt", "6 evalue")
         try:
             info = self._run("blastdbcmd", "-dbtype", "prot", "-info", stop=Event())
         except subprocess.CalledProcessError:
@@ -44,8 +43,6 @@ class PsiBlast:
                 "their ending (.pin, .psq), or build one with: makeblastdb -dbtype prot -in FASTA"
             )
         self.database_id = f"{database.name} ({size[1]} sequences, {size[2]} residues)"
-        if word_threshold != WORD_THRESHOLD:
-            self.database_id += f", word threshold {word_threshold}"
         # The date tells apart two builds of one size. The title is left out: it is often a path.
         self._identity = (self.database_id, *re.findall(r"Date: ([^\t\n]+)", info), *self._settings)
 
@@ -69,14 +66,11 @@ class PsiBlast:
         return results
 
     def _scores(self, sequence: str, stop: Event) -> NDArray[np.int16] | None:
-        key = hashlib.sha256("\n".join([*self._identity, sequence]).encode()).hexdigest()
-        path = cache_folder("pssm") / key
-        stored = path.read_bytes() if path.exists() else b""
-        if stored != _NO_HITS and len(stored) != len(sequence) * 20 * 2:
+        key = "\n".join([*self._identity, sequence])
+        if (stored := self._store.get(key)) is None:
             scores = self._search_one(sequence, stop)
             stored = _NO_HITS if scores is None else scores.astype("<i2").tobytes()
-            with atomic(path) as draft:
-                draft.write_bytes(stored)
+            self._store.put({key: stored})
         return None if stored == _NO_HITS else np.frombuffer(stored, "<i2").reshape(-1, 20)
 
     def _search_one(self, sequence: str, stop: Event) -> NDArray[np.int16] | None:

@@ -58,6 +58,7 @@ class Mixer(nn.Module):
         classes: int,
         *,
         length: int,
+        context: bool = True,
         projection: int,
         blocks: int,
         token_ratio: float,
@@ -67,7 +68,7 @@ class Mixer(nn.Module):
         head_dropout: float,
     ) -> None:
         super().__init__()
-        self.classes = classes
+        self.classes, self.context = classes, context
         channels = projection or 2 * width
         self.projection = nn.Linear(2 * width, projection) if projection else None
         self.blocks = nn.Sequential(
@@ -86,6 +87,8 @@ class Mixer(nn.Module):
 
     def forward(self, first: Tensor, mean: Tensor) -> Tensor:
         """Logits from `first` [batch, N, D] and `mean` [batch, D]."""
+        if not self.context:
+            mean = 0 * mean
         if self.projection is None:
             x = torch.cat([first, mean[:, None].expand_as(first)], dim=-1)  # equation 2
         else:  # the projection of equation 2, with the mean's share computed once and not N times

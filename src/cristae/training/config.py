@@ -63,11 +63,10 @@ class Config(BaseModel):
         method = METHODS[self.method]
         hints = get_type_hints(method, include_extras=True)
         known = [field.name for field in fields(method) if field.name != "runtime"]
-        common = {"seed": self.seed, "backbone": self.backbone}
-        values = PRESETS.get(self.preset or "", {}) | self.parameters
-        values |= {
-            name: value for name, value in common.items() if name in known and value is not None
-        }
+        values: dict[str, Any] = {"seed": self.seed} if "seed" in known else {}
+        values |= PRESETS.get(self.preset or "", {}) | self.parameters
+        if self.backbone and "backbone" in known:
+            values["backbone"] = self.backbone
         for name, value in values.items():
             if name not in known:
                 raise CristaeError(
@@ -85,17 +84,21 @@ def read_study(path: Path | None, overrides: dict[str, Any]) -> dict[tuple[str, 
     """A config for each combination of a study's `vary` axes, named by its place on each.
 
     An axis is a list of values for the key that names it, or a table of named sets of keys.
-    `overrides` come last, and replace any axis of the same name.
+    `overrides` come last.
     """
     try:
         base = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise CristaeError(f"{path} is not TOML in UTF-8: {error}.") from None
-    axes = [
-        _axis(name, values)
-        for name, values in base.pop("vary", {}).items()
-        if name not in overrides
-    ]
+    axes = [_axis(name, values) for name, values in base.pop("vary", {}).items()]
+    # An option that a study varies chooses among its runs, so that each keeps its true name.
+    for key, value in overrides.items():
+        wanted = list(value) if isinstance(value, tuple) else value
+        for axis in (axis for axis in axes if any(key in change for change in axis.values())):
+            for name in [name for name in axis if axis[name].get(key, base.get(key)) != wanted]:
+                del axis[name]
+            if not axis:
+                raise CristaeError(f"{path} varies {key}, and has no run where it is {value}.")
     configs = {}
     for combination in itertools.product(*(axis.items() for axis in axes)):
         settings = base

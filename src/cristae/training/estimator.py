@@ -33,7 +33,7 @@ AtLeastTwo = Annotated[int, Field(ge=2)]
 
 def clean_sequences(X: Iterable[str]) -> list[str]:
     proteins = [
-        clean_protein(str(row), text) for row, text in enumerate(np.ravel(np.array(X, object)))
+        clean_protein(str(row), str(text)) for row, text in enumerate(np.ravel(np.array(X, object)))
     ]
     if unusable := next((protein for protein in proteins if protein.skipped), None):
         raise CristaeError(f"Sequence {unusable.id} cannot be used: {unusable.skipped}.")
@@ -63,10 +63,12 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: Iterable[str], groups: Any = None, **options: Any) -> Self:
         """`groups` are the proteins' families, for inner folds; by default, searched for."""
-        sequences, given = clean_sequences(X), np.asarray(y)
+        sequences, given = clean_sequences(X), np.asarray(y, str)
         if len(sequences) != len(given):
             raise CristaeError(f"There are {len(sequences)} sequences but {len(given)} labels.")
-        meaning = {text: str(parse_label(str(text))) for text in np.unique(given)}
+        meaning = {text: str(parse_label(text)) for text in np.unique(given)}
+        if len(set(meaning.values())) < len(meaning):  # scikit-learn would score them as two
+            raise CristaeError(f"Spell each class one way. The labels are {', '.join(meaning)}.")
         labels = np.array([meaning[text] for text in given])
         counts = Counter(label for label in labels.tolist() if label in COMPARTMENTS)
         if len(counts) < 2 or min(counts.values()) < 2:

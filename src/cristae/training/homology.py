@@ -58,6 +58,7 @@ def homologues(queries: Sequence[str], targets: Sequence[str], runtime: Runtime)
     same = [(i, position[s], 1.0, np.inf) for i, s in enumerate(left) if s in position]
     hits = pd.DataFrame(np.vstack([np.reshape(same, (-1, 4)), found]), columns=_COLUMNS)
     hits = hits.astype({"query": int, "target": int}).drop_duplicates(["query", "target"])
+    hits["identity"] = hits["identity"].astype(float).round(3)  # as MMseqs2 gives it
     for column, given, distinct in (("query", queries, left), ("target", targets, right)):
         given_rows = pd.DataFrame({column: pd.Index(distinct).get_indexer(list(given))})
         hits = hits.merge(given_rows.reset_index(), on=column)
@@ -67,7 +68,7 @@ def homologues(queries: Sequence[str], targets: Sequence[str], runtime: Runtime)
 
 def link_families(hits: pd.DataFrame, count: int) -> np.ndarray:
     """A family number for each of `count` proteins, from their hits against each other."""
-    links = hits[hits["identity"] >= np.float32(FAMILY_IDENTITY)]
+    links = hits[hits["identity"] >= FAMILY_IDENTITY]
     graph = coo_array((np.ones(len(links)), (links["query"], links["target"])), (count, count))
     return connected_components(graph, directed=False)[1]
 

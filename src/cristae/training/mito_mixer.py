@@ -98,6 +98,7 @@ class MitoMixer(SequenceClassifier):
     layer: PositiveInt | None = None  # the last
     precision: Literal["int8", "fp32"] = "int8"
     length: PositiveInt = 80
+    context: bool = True  # whether each residue is joined to the protein's mean
     projection: NonNegativeInt = 128  # 0 keeps all 2D channels, as the paper does
     blocks: NonNegativeInt = 2
     token_ratio: NonNegativeFloat = 2.0
@@ -135,13 +136,14 @@ class MitoMixer(SequenceClassifier):
         (view,) = self._views()
         torch.manual_seed(self.seed)
         shape = self._settings(
-            "length projection blocks token_ratio channel_ratio dropout hidden head_dropout"
+            "length context projection blocks token_ratio channel_ratio dropout hidden head_dropout"
         )
         network = Mixer(view.columns, len(classes), **shape).to(batch.runtime.embedder.device)
         head = _TorchHead(view, self.length, network)
         training, validation = head.examples(batch, y), None
         if not published:
-            kept, held = splits(family_folds(y, families, 5, self.seed))[0]
+            options = splits(family_folds(y, families, 5, self.seed))
+            kept, held = max(options, key=lambda split: len(set(y[split[0]])))  # keep every class
             training, validation = training.take(kept), training.take(held)
         elif scored:
             answers = [classes.index(label) for label in scored[1]]

@@ -54,7 +54,7 @@ def load_presequences(runtime: Runtime) -> pd.DataFrame:
     return table.assign(family=families(list(table["sequence"]), runtime))
 
 
-def _truncated(sequence: str, site: int) -> str:
+def truncated(sequence: str, site: int) -> str:
     return "M" + sequence[site:]
 
 
@@ -115,7 +115,7 @@ def fit_presequences(
     guessed = cleavage.sites(Batch(list(positives["sequence"]), runtime, residues))
     sites = np.where(positives["site"] > 0, positives["site"], guessed)
     tags = list(TAGS.values())
-    cut = [_truncated(*pair) for pair in zip(positives["sequence"], sites, strict=True)]
+    cut = [truncated(*pair) for pair in zip(positives["sequence"], sites, strict=True)]
     tagged = ["M" + tags[len(s) % len(tags)] + s[1:] for s in positives["sequence"]]
     decoys = [positives.assign(sequence=made, positive=False) for made in (cut, tagged)]
     rows = pd.concat([table, *decoys])
@@ -147,7 +147,7 @@ def evaluate_presequences(table: pd.DataFrame, views: tuple[View, ...], runtime:
         errors += list(
             np.abs(cleavage.sites(Batch(whole, runtime, cleavage.views)) - known["site"])
         )
-        cut = [_truncated(*pair) for pair in zip(whole, known["site"], strict=True)]
+        cut = [truncated(*pair) for pair in zip(whole, known["site"], strict=True)]
         tagged = ["M" + TAGS["GFP"] + sequence[1:] for sequence in whole]
         after += list(zip(shows(whole), shows(cut), shows(tagged), strict=True))
     return binary_scores(table["positive"], called, table["family"]) | {

@@ -89,8 +89,10 @@ def partitions(cohort: Cohort, config: Config) -> Iterator[tuple[pd.DataFrame, p
     scored, pool = table[table["scored"]], table[table["trainable"]]
     strict = config.protocol == "strict"
     if config.test:
-        # Test homologues in `data` are reported apart; `only` asks for their family to be left out.
-        yield pool[~(pool["family"].isin(scored["family"]) & bool(config.only))], scored
+        related = pool["family"].isin(scored["family"])
+        if not config.only:  # `data` stays whole, and its homologues in the test set are told apart
+            related &= ~pool["sequence"].isin(load_dataset(config.data).table["sequence"])
+        yield pool[~related], scored
         return
     labels, families = scored["label"].to_numpy(str), scored["family"].to_numpy()
     if config.folds == "leave-one-out":
@@ -150,9 +152,8 @@ def cross_validate(
             )
             predicted = predictions_of(fitted.model_, held, runtime)
             if options.get("scored"):
-                predicted["gcc_at_lowest_loss"] = min(fitted.history_, key=lambda e: e["loss"])[
-                    "gcc"
-                ]
+                lowest = min(fitted.history_, key=lambda epoch: epoch["loss"])
+                predicted["gcc_at_lowest_loss"] = lowest["gcc"]
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with atomic(path) as draft:
@@ -165,7 +166,10 @@ def cross_validate(
 
 
 def fingerprint(config: Config, runtime: Runtime, *tables: pd.DataFrame, more: Any = None) -> str:
-    """Changes with anything that could change a result."""
-    rows = [table[["sequence", "label"]].to_numpy().tolist() for table in tables]
-    places = (runtime.pssm_database, runtime.pssm_folder, runtime.device)
-    return hashlib.sha256(repr((__version__, config, places, rows, more)).encode()).hexdigest()[:20]
+    """Names a run by its settings and its proteins."""
+    rows = [table[["sequence", "label", "family"]].to_numpy().tolist() for table in tables]
+    settings = config, config.estimator(runtime).get_params() | {"runtime": None}
+    profiles = runtime.profiles.database_id, runtime.pssm_folder
+    return hashlib.sha256(repr((__version__, settings, profiles, rows, more)).encode()).hexdigest()[
+        :20
+    ]

@@ -1,5 +1,6 @@
 """What each paper does that `strict` forbids. These steps leak, on purpose, to match its tables."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -56,17 +57,18 @@ def score_resampled_rows(
         x = pipeline["reducer"].fit_transform(resampled, y) if estimator.dimensions else resampled
     one_out = config.folds == "leave-one-out"
     folds = np.arange(len(y)) if one_out else stratified_folds(y, int(config.folds), config.seed)
+    p, seconds = np.zeros((len(y), len(classes))), np.zeros(len(y))
 
-    def run(train: np.ndarray, held: np.ndarray) -> np.ndarray:
-        return clone(pipeline["classifier"]).fit(x[train], y[train]).predict_proba(x[held])
+    def run(train: np.ndarray, held: np.ndarray) -> None:
+        start = time.thread_time()
+        p[held] = clone(pipeline["classifier"]).fit(x[train], y[train]).predict_proba(x[held])
+        seconds[held] = time.thread_time() - start
 
-    p = np.zeros((len(y), len(classes)))
     parts = splits(folds)
     with threadpool_limits(1):
-        pool = Parallel(runtime.cores, prefer="threads", return_as="generator")
-        for number, found in enumerate(pool(delayed(run)(*part) for part in parts)):
-            p[parts[number][1]] = found
-            runtime.report("Folds", number + 1, len(parts))
+        pool = Parallel(runtime.cores, require="sharedmem", return_as="generator")
+        for done, _ in enumerate(pool(delayed(run)(*part) for part in parts), start=1):
+            runtime.report("Folds", done, len(parts))
     names = np.array(classes, str)
     return pd.DataFrame(
         {
@@ -76,6 +78,7 @@ def score_resampled_rows(
             "truth": names[y],
             "prediction": names[p.argmax(axis=1)],
             "fold": folds + 1,
+            "classifier_seconds": seconds,
             "family": [
                 -1 - n if i is None else table["family"].iloc[i] for n, i in enumerate(origin)
             ],

@@ -89,6 +89,10 @@ class Projection(TransformerMixin, BaseEstimator):
 
 _REDUCERS: dict[str, Callable[[int, int], BaseEstimator]] = {
     "relieff": lambda dimensions, seed: ReliefF(dimensions, random_state=seed),
+    # As SubMito-XGBoost's authors ran it: CORElearn's ReliefFexpRank, on 100 sampled rows.
+    "relieff_exp_rank": lambda dimensions, seed: ReliefF(
+        dimensions, 70, rank_sigma=20, n_rows=100, random_state=seed
+    ),
     "kpca": lambda dimensions, seed: Projection(dimensions, kernel=True, seed=seed),
     "mds": lambda dimensions, seed: Projection(dimensions),
     "mutual_information": lambda dimensions, seed: MutualInformation(dimensions),

@@ -70,12 +70,12 @@ def _compartments(table: pd.DataFrame) -> Scores:
         **figures(1.0),
         "each_family_once": figures(1 / family_sizes(table["family"].to_numpy())),
     }
-    if 1 < len(by_fold) < len(table):
+    if len(by_fold) > 1 and by_fold.sum(axis=(1, 2)).min() >= 2 * k:  # not leave-one-out
         scores["gcc_mean_of_folds"] = float(metrics.gcc(by_fold, k).mean())
         mcc = metrics.per_class(by_fold)["mcc"].mean(axis=0)
         scores["mcc_mean_of_folds"] = dict(zip(classes[:k], mcc.tolist(), strict=False))
     if "identity" in table:
-        bins = np.digitize(table["identity"].round(3), list(_IDENTITY_BINS.values()))
+        bins = np.digitize(table["identity"], list(_IDENTITY_BINS.values()))
         scores["by_identity"] = {
             name: {"n": int((bins == i).sum()), "accuracy": float(correct[bins == i].mean())}
             for i, name in enumerate(_IDENTITY_BINS)
@@ -96,7 +96,9 @@ def _compartments(table: pd.DataFrame) -> Scores:
 
 def _screen(table: pd.DataFrame) -> Scores:
     truth = table["truth"] != NOT_MITOCHONDRIAL
-    called = ~table["prediction"].isin([NOT_MITOCHONDRIAL, SKIPPED])
+    called = (table["prediction"] != NOT_MITOCHONDRIAL).where(
+        table["prediction"] != SKIPPED, ~truth
+    )
     weights = table["weight"].to_numpy()
     scores = binary_scores(truth, called, table["family"], weights)
     scores["recall_by_label"] = called[truth].groupby(table["truth"][truth]).mean().to_dict()

@@ -46,7 +46,8 @@ def smote(table: np.ndarray, y: np.ndarray, kind: str, seed: int) -> tuple[np.nd
         drawn = np.random.default_rng(seed).choice(
             np.flatnonzero(y != rare), int(8.4 * counts[rare])
         )
-        rows = np.r_[np.flatnonzero(y == rare), drawn]
+        missed = np.flatnonzero(~np.isin(y, [rare, *y[drawn]]))  # a tiny class may not be drawn
+        rows = np.r_[np.flatnonzero(y == rare), drawn, missed]
         table, y = table[rows], y[rows]
     return table, y
 

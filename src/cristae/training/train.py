@@ -1,6 +1,5 @@
 """Make a model folder: fit on all the data, and record how, and how well."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from cristae.models.model import Model
 from cristae.models.runtime import Runtime
 from cristae.training.cascade import Cascade
 from cristae.training.config import Config
-from cristae.training.evaluation import CHECKPOINTS, evaluate_method, headline
+from cristae.training.evaluation import evaluate_once, headline
 from cristae.training.presequences import evaluate_presequences, fit_presequences, load_presequences
 from cristae.training.protocols import gather
 
@@ -21,36 +20,34 @@ from cristae.training.protocols import gather
 def train(
     config: Config, runtime: Runtime, folder: Path, *, command: str = "", figures: bool = True
 ) -> Model:
-    """With `figures`, a strict cross-validation comes first and goes into the manifest."""
+    """With `figures`, a strict cross-validation comes first, into the subfolder `evaluation`."""
     estimator = config.estimator(runtime)
     if config.presequences and not isinstance(estimator, Cascade):
         raise CristaeError("Only the method cascade has a presequence detector.")
     if config.protocol != "strict" or config.test:
-        raise CristaeError(
-            "`protocol` and `test` are for 'cristae evaluate'. Take them out to train."
-        )
-    table = gather(config, runtime, screens=estimator.screens).table.query("trainable")
+        raise CristaeError("`protocol` and `test` are for 'cristae evaluate'. Take them out.")
+    cohort = gather(config, runtime, screens=estimator.screens)
     strict: dict[str, Any] = {}
     if figures:
         try:
-            strict = headline(evaluate_method(config, runtime, folder).metrics)
-            del strict["seconds"]
+            strict = headline(evaluate_once(config, runtime, folder / "evaluation", cohort))
         except TooFewProteins as error:
             runtime.tell(f"The model gets no strict figures. {error}")
-    model = estimator.fit(table["sequence"], table["label"], table["family"]).exported()
+    detector = cleavage = None
     if config.presequences and isinstance(estimator, Cascade):
         data, views = load_presequences(runtime), estimator.screen_views()
         detector, cleavage = fit_presequences(data, views, runtime)
-        model = replace(model, presequence=detector, cleavage=cleavage)
         if figures:
             strict["presequences"] = evaluate_presequences(data, views, runtime)
+    table = cohort.table.query("trainable")
+    model = estimator.fit(table["sequence"], table["label"], table["family"]).exported()
+    parameters = estimator.get_params()
+    del parameters["runtime"]
     record = {
         "cristae": __version__,
         "command": command,
         "method": config.method,
-        "parameters": {
-            name: value for name, value in estimator.get_params().items() if name != "runtime"
-        },
+        "parameters": parameters,
         "seed": config.seed,
         "data": config.data + config.also_train,
         "proteins": table["label"].value_counts().to_dict(),
@@ -58,7 +55,6 @@ def train(
         "training_accessions": " ".join(sorted(set(table["id"].map(accession)))),
         "training_hashes": " ".join(sorted(set(table["sequence"].map(sequence_hash)))),
     }
-    model = replace(model, record=record)
+    model = replace(model, presequence=detector, cleavage=cleavage, record=record)
     save_model(model, folder)
-    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     return model
