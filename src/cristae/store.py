@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -69,6 +69,16 @@ class Store:
         except sqlite3.DatabaseError:  # the index itself is damaged
             clear_cache([self._name])
             vars(self).pop("_cache", None)
+
+
+def remembered(key: str, compute: Callable[[], bytes], *, cache: bool) -> bytes:
+    """The stored result under `key`, computing and storing it if need be."""
+    store = Store("results")
+    if not cache:
+        return compute()
+    if (value := store.get(key)) is None:
+        store.put({key: (value := compute())})
+    return value
 
 
 def _digest(key: str) -> bytes:

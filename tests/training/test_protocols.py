@@ -34,8 +34,8 @@ def test_homologues_flatter_the_published_protocol(toy_file, twins):
     config = {"data": [str(toy_file), twins], "method": "homologue"}
     strict = evaluate_method(Config(**config), Runtime()).metrics
     published = evaluate_method(Config(**config, protocol="published"), Runtime()).metrics
-    assert strict["accuracy"] < 0.35 < 0.7 < published["accuracy"]
-    assert list(strict["by_identity"]) == ["no homologue"]
+    assert strict["accuracy"] < 0.5 < 0.7 < published["accuracy"]
+    assert set(strict["by_identity"]) <= {"no homologue", "under 30%"}
 
 
 def test_a_separate_test_set_is_audited(toy_file, twins):

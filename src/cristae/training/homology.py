@@ -20,7 +20,7 @@ from scipy.sparse.csgraph import connected_components
 
 from cristae.errors import CristaeError
 from cristae.models.runtime import Runtime
-from cristae.store import Store
+from cristae.store import remembered
 
 MAX_E_VALUE = 1e-3
 MIN_COVERAGE = 0.5
@@ -41,19 +41,16 @@ def homologues(queries: Sequence[str], targets: Sequence[str], runtime: Runtime)
     # Sorted, so that a set gives the same hits, and the same cache entry, in any order.
     left, right = sorted(set(queries)), sorted(set(targets))
     key = "homologues " + hashlib.sha256(f"{left} {right}".encode()).hexdigest()
-    store = Store("results") if runtime.cache else None
-    if store and (stored := store.get(key)):
-        found = np.load(io.BytesIO(stored))
-    else:
+
+    def search() -> bytes:
         small = sum(map(len, left)) * sum(map(len, right)) <= _MAX_CELLS
         rows = (
             (_smith_waterman if small else _mmseqs)(left, right, runtime) if left and right else []
         )
-        found = np.array(rows, dtype=np.float32).reshape(-1, len(_COLUMNS))
-        if store:
-            np.save(buffer := io.BytesIO(), found)
-            store.put({key: buffer.getvalue()})
+        np.save(buffer := io.BytesIO(), np.array(rows, np.float32).reshape(-1, len(_COLUMNS)))
+        return buffer.getvalue()
 
+    found = np.load(io.BytesIO(remembered(key, search, cache=runtime.cache)))
     position = {sequence: index for index, sequence in enumerate(right)}
     same = [(i, position[s], 1.0, np.inf) for i, s in enumerate(left) if s in position]
     hits = pd.DataFrame(np.vstack([np.reshape(same, (-1, 4)), found]), columns=_COLUMNS)

@@ -1,5 +1,7 @@
 """Train and evaluate the presequence detector and its cleavage site, on MitoFates' data."""
 
+import hashlib
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from cristae import __version__
 from cristae.errors import CristaeError
 from cristae.esm.views import View
 from cristae.io.sequences import read_proteins
@@ -17,6 +20,7 @@ from cristae.models.model import Stage, softmax
 from cristae.models.presequence import LONGEST, SHORTEST, SiteHead, site_features
 from cristae.models.runtime import Runtime
 from cristae.protein import TAGS
+from cristae.store import remembered
 from cristae.training import learners
 from cristae.training.calibration import stack
 from cristae.training.folds import family_folds, splits, with_shares
@@ -131,7 +135,18 @@ def fit_presequences(
 
 
 def evaluate_presequences(table: pd.DataFrame, views: tuple[View, ...], runtime: Runtime) -> Scores:
-    """Strict five-fold figures, with the share of cut or tagged proteins that still show one."""
+    """Strict five-fold figures, stored, as cascades that share a screen's views share them too."""
+    rows = hashlib.sha256(table.to_csv().encode()).hexdigest()
+    stored = remembered(
+        f"presequences {__version__} {views} {rows}",
+        lambda: json.dumps(_cross_validate(table, views, runtime)).encode(),
+        cache=runtime.cache,
+    )
+    return json.loads(stored)
+
+
+def _cross_validate(table: pd.DataFrame, views: tuple[View, ...], runtime: Runtime) -> Scores:
+    """With the share of cut or tagged proteins that still show a presequence."""
     strata = table["positive"].to_numpy(int) + (table["site"] > 0).to_numpy()
     called = np.zeros(len(table), bool)
     errors, after = [], []
