@@ -101,6 +101,7 @@ class Cascade(SequenceClassifier):
             (learners.kernel_machine, Pooled(main[-2:], ("mean", "first_40", "hydrophobic"))),
             (learners.perceptron, Pooled(main)),
             (learners.ridge, Pooled(signals=True)),
+            (learners.kernel_machine, Pooled(signals=True)),
             (learners.boosted_trees, Pooled(signals=True)),
         ]
         members = []
