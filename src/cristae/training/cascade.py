@@ -13,7 +13,7 @@ from cristae.models.batch import Batch
 from cristae.models.features import Pooled
 from cristae.models.model import Model, Screen
 from cristae.models.runtime import Runtime
-from cristae.protein import NOT_MITOCHONDRIAL, Compartment
+from cristae.protein import EITHER_MEMBRANE, NOT_MITOCHONDRIAL, Compartment
 from cristae.training import learners
 from cristae.training.calibration import Member, plausible_floors, stack
 from cristae.training.datasets import COMPARTMENTS, lowest_hashes
@@ -30,6 +30,12 @@ COMPARTMENT_SHARES = {
     Compartment.INTERMEMBRANE_SPACE: 0.09,
 }
 SCREEN_CROP = (128, 32)
+# These count double for the screens, which would otherwise learn little but presequences.
+_SELDOM_WITH_PRESEQUENCE = [
+    Compartment.OUTER_MEMBRANE,
+    Compartment.INTERMEMBRANE_SPACE,
+    EITHER_MEMBRANE,
+]
 
 
 def pooled_views(encoding: Encoding, layers: Sequence[int] | None = None) -> tuple[View, ...]:
@@ -117,10 +123,12 @@ class Cascade(SequenceClassifier):
         self, batch: Batch, labels: np.ndarray, families: np.ndarray
     ) -> tuple[Screen, ...]:
         y = (labels != NOT_MITOCHONDRIAL).astype(int)
+        emphasis = np.where(np.isin(labels, _SELDOM_WITH_PRESEQUENCE), 2.0, 1.0)
         task = self._task(batch, y, families)
         # Positives gathered from benchmarks come in large families; negatives stay as they come.
         shares = np.array([1 - MITOCHONDRIAL_SHARE, MITOCHONDRIAL_SHARE])
         natural = with_shares(np.where(y, task.weights, 1.0), y, shares)
+        task = replace(task, weights=task.weights * emphasis)
         first = learners.perceptron(task, Pooled(self.screen_views(), signals=True), hidden=128)
         cheap, p = stack([first], y, natural)
         gate = min(0.5, float(np.quantile(p[y == 0, 1], 1 - self.pass_share)))
@@ -133,7 +141,7 @@ class Cascade(SequenceClassifier):
         natural[sampled] *= len(hard) / len(sampled)
         rows = np.r_[np.flatnonzero(passed & (y == 1)), sampled]
         # The first screen's folds again, so that its held-out scores stay held out.
-        weights = _training_weights(y[rows], families[rows])
+        weights = _training_weights(y[rows], families[rows]) * emphasis[rows]
         closer = Task(batch.take(rows), y[rows], weights, task.folds[rows], self.seed)
         main = Pooled(self._main_views())
         members = [
