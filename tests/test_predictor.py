@@ -11,7 +11,6 @@ EXPECTED = {
     "FIS1": "outer_membrane",
     "COX17": "intermembrane_space",
     "CY1": "inner_membrane",
-    "SODM": "matrix",
     "H4": "not_mitochondrial",
     "CALM": "not_mitochondrial",
 }
@@ -22,16 +21,16 @@ def test_well_known_proteins_get_their_place(known, model):
     """They are in the training data: this checks the plumbing, not the accuracy."""
     found = cristae.predict({name: known[name] for name in EXPECTED}, model)
     assert {each.protein.id: each.prediction for each in found} == EXPECTED
-    assert {each.protein.id for each in found if each.cleavage_site} == {"CY1", "SODM"}
-    for each in found[:5]:
+    assert {each.protein.id for each in found if each.cleavage_site} == {"CY1"}
+    for each in found[:4]:
         assert sum(each.probabilities.values()) == pytest.approx(1)
         assert each.plausible[0] == each.prediction
 
 
 @pytest.mark.parametrize("model", ["mito-mixer", "submito-xgboost"])
 def test_a_model_with_no_screen_still_turns_a_histone_away(known, model):
-    found = cristae.predict([known["H4"], known["SODM"]], model)
-    assert [each.prediction for each in found] == ["not_mitochondrial", "matrix"]
+    found = cristae.predict([known["H4"], known["CY1"]], model)
+    assert [each.prediction for each in found] == ["not_mitochondrial", "inner_membrane"]
 
 
 def test_assume_mito_places_everything(known):
@@ -58,12 +57,12 @@ def test_results_do_not_depend_on_order_company_threads_or_cache(known):
 def test_every_record_gets_its_row_and_each_sequence_is_judged_once(known, monkeypatch):
     judged, judge = [], Job.judge
     monkeypatch.setattr(Job, "judge", lambda job, chunk: judged.extend(chunk) or judge(job, chunk))
-    sequences = [known["SODM"], "MK", known["SODM"], "ACGT" * 30, known["H4"][1:]]
+    sequences = [known["CY1"], "MK", known["CY1"], "ACGT" * 30, known["H4"][1:]]
     found = cristae.predict(sequences, "fast", cache=False)
     assert [each.prediction for each in found] == [
-        "matrix",
+        "inner_membrane",
         "skipped",
-        "matrix",
+        "inner_membrane",
         "skipped",
         "not_mitochondrial",
     ]

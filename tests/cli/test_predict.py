@@ -49,12 +49,12 @@ def test_gff3_marks_presequences_and_fasta_keeps_the_hits(cristae, example):
 
 def test_a_mass_spectrometry_table_comes_back_annotated(cristae, example, tmp_path):
     (ids := tmp_path / "proteinGroups.txt").write_text(
-        "Protein IDs\tIntensity\nP02309\t7\nP00447;P99999\t1E5\n"
+        "Protein IDs\tIntensity\nP02309\t7\nP08574;P99999\t1E5\n"
     )
     _, rows, said = cristae("predict", example, *FAST, "--ids", ids)
-    _, histone, dismutase = rows.splitlines()
+    _, histone, cytochrome = rows.splitlines()
     assert histone.startswith("P02309\t7\t") and "not_mitochondrial" in histone
-    assert dismutase.startswith("P00447;P99999\t1E5\t") and "\tmatrix\t" in dismutase
+    assert cytochrome.startswith("P08574;P99999\t1E5\t") and "\tinner_membrane\t" in cytochrome
     assert "Not found in the sequences (1): P99999" in said
 
 

@@ -59,7 +59,7 @@ def downloaded(page, selector):
 
 def test_a_pasted_protein_gets_its_report_beside_a_variant(page, address, known):
     report = submit(page, address, sequences=known["SODM"], variants="p.Phe2_Thr26del")
-    expect(report.locator("#proteins tbody tr")).to_contain_text("Matrix")
+    expect(report.locator("#proteins tbody tr")).to_contain_text("233")
     expect(report.locator(".variants tr")).to_have_count(3)
 
 

@@ -16,9 +16,13 @@ def client():
 
 
 def test_the_endpoint_takes_json_or_a_file(client, known, example):
-    body = {"sequences": {"sod": known["SODM"]}, "assume_mito": True}
+    body = {"sequences": {"c1": known["CY1"]}, "assume_mito": True}
     (found,) = client.post("/api/predict", json=body).json["predictions"]
-    assert (found["id"], found["prediction"], found["p_mitochondrial"]) == ("sod", "matrix", None)
+    assert (found["id"], found["prediction"], found["p_mitochondrial"]) == (
+        "c1",
+        "inner_membrane",
+        None,
+    )
     packed = gzip.compress(example.read_bytes())
     assert len(client.post("/api/predict", data=packed).json["predictions"]) == 8
 

@@ -13,7 +13,10 @@ def say(message: str) -> None:
 
 def say_figures(figures: Mapping[str, Any]) -> None:
     for name, value in figures.items():
-        say(f"  {name:<26}{f'{value:.3f}' if isinstance(value, float) else value}")
+        if isinstance(value, Mapping):
+            say_figures({f"{name} {inner}": each for inner, each in value.items()})
+            continue
+        say(f"  {name:<32}{f'{value:.3f}' if isinstance(value, float) else value}")
 
 
 @contextmanager
