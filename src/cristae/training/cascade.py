@@ -21,13 +21,14 @@ from cristae.training.estimator import AtLeastTwo, Fraction, SequenceClassifier,
 from cristae.training.folds import family_folds, family_sizes, with_shares
 from cristae.training.learners import Task
 
-# Probabilities are calibrated to a proteome's shares, not to those of the training sets.
+# Probabilities are calibrated to a proteome's shares, not to those of the training sets. The
+# intermembrane space gets more than its due: at its true share, most of its proteins are missed.
 MITOCHONDRIAL_SHARE = 0.12
 COMPARTMENT_SHARES = {
-    Compartment.MATRIX: 0.40,
-    Compartment.INNER_MEMBRANE: 0.35,
+    Compartment.MATRIX: 0.37,
+    Compartment.INNER_MEMBRANE: 0.33,
     Compartment.OUTER_MEMBRANE: 0.16,
-    Compartment.INTERMEMBRANE_SPACE: 0.09,
+    Compartment.INTERMEMBRANE_SPACE: 0.14,
 }
 SCREEN_CROP = (128, 32)
 # These count double for the screens, which would otherwise learn little but presequences.
@@ -105,7 +106,6 @@ class Cascade(SequenceClassifier):
             (learners.ridge, Pooled(main, ("hydrophobic", "last_30", "max"))),
             (learners.ridge, Pooled(self.screen_views())),
             (learners.kernel_machine, Pooled(main[-2:], ("mean", "first_40", "hydrophobic"))),
-            (learners.perceptron, Pooled(main)),
             (learners.ridge, Pooled(signals=True)),
             (learners.kernel_machine, Pooled(signals=True)),
             (learners.boosted_trees, Pooled(signals=True)),
