@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from cristae.training.config import read_study
 
@@ -89,9 +90,8 @@ def test_tuning_is_nested_and_resumes(cristae, toy_file, quick_mixer, tmp_path):
     (first,) = table(tmp_path / "trials.tsv")
     cristae(*arguments, 2)
     assert table(tmp_path / "trials.tsv")[:-1] == [first]
-    assert (tmp_path / "study.log").read_text().count(
-        "study_name"
-    ) == 3  # all the data, and each fold
+    storage = JournalStorage(JournalFileBackend(str(tmp_path / "study.log")))
+    assert len(storage.get_all_studies()) == 3  # one of all the data, and one for each fold
     assert 2 <= read_study(tmp_path / "best.toml", {})[()].parameters["blocks"] <= 6
 
 
