@@ -64,6 +64,8 @@ def with_transformers(size: str, sequences: list[str]) -> tuple[list, float]:
     logging.disable_progress_bar()
     source, revision = PINNED[size].source, PINNED[size].revision
     model = EsmModel.from_pretrained(source, revision=revision, add_pooling_layer=False)
+    for parameter in model.parameters():  # mapped weights could be dropped and read again mid-run
+        parameter.data = parameter.data.clone()
     tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
 
     @torch.inference_mode()
