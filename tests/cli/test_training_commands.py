@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
+from cristae import SubMitoXGBoost
 from cristae.training.config import read_study
 
 
@@ -40,11 +41,37 @@ def test_a_trained_model_records_its_origin_and_is_not_scored_on_it(
     assert record["command"].startswith("cristae train")
     assert record["strict"]["n"] == len(record["training_hashes"].split()) == 48
 
-    new = "".join(f">n{n}[Matrix]\n{sequence}\n" for n, sequence in enumerate(made_up(5)))
+    new = "".join(f">p{n}[Matrix]\n{sequence}\n" for n, sequence in enumerate(made_up(5)))
     (tmp_path / "test.fasta").write_text(toy_file.read_text() + new)
     _, _, said = cristae("evaluate", tmp_path / "test.fasta", "--model", model, "-o", results)
     assert "48 of 53 proteins are in the training" in said
     assert metrics(results)["n"] == 5
+
+
+def test_homologues_of_a_models_training_data_are_set_apart(
+    cristae, toy, toy_file, made_up, tmp_path, monkeypatch
+):
+    model, test = tmp_path / "model", tmp_path / "test.fasta"
+    SubMitoXGBoost(dimensions=10, calibrate=False).fit(*toy).save(model)
+    twins = [sequence[:-5] for sequence in toy[0][:7]]
+    test.write_text("".join(f">p{n}[Matrix]\n{s}\n" for n, s in enumerate(twins + made_up(5))))
+
+    def evaluated(*options):
+        assert cristae("evaluate", test, "--model", model, "-o", tmp_path, *options)[0] == 0
+        return metrics(tmp_path)["protocol"], metrics(tmp_path)["n"]
+
+    assert evaluated() == ("strict", 5)
+    monkeypatch.setenv("CRISTAE_CACHE", str(tmp_path / "another-machine"))
+    assert evaluated() == ("unaudited", 12)
+    assert evaluated("--trained-on", toy_file) == ("strict", 5)
+
+
+def test_a_bundled_model_is_scored_without_its_data(cristae, toy_file, tmp_path, monkeypatch):
+    monkeypatch.delenv("CRISTAE_DATA", raising=False)
+    monkeypatch.setattr("cristae.io.benchmarks.HOST", "no-scheme")  # fails before any connection
+    status, _, said = cristae("evaluate", toy_file, "--model", "submito-xgboost", "-o", tmp_path)
+    assert (status, metrics(tmp_path)["protocol"]) == (0, "unaudited")
+    assert "2118 of the model's training sequences" in said
 
 
 def test_evaluate_writes_its_three_files(cristae, toy_file, tmp_path):
@@ -69,7 +96,7 @@ def test_another_tools_missing_answers_count_as_wrong(cristae, toy, toy_file, tm
     )
     _, _, said = cristae("evaluate", toy_file, "--predictions", calls, "-o", tmp_path)
     assert "counted as wrong: 12" in said
-    assert (metrics(tmp_path)["accuracy"], metrics(tmp_path)["protocol"]) == (0.75, "published")
+    assert (metrics(tmp_path)["accuracy"], metrics(tmp_path)["protocol"]) == (0.75, "unaudited")
 
 
 def test_a_study_runs_each_combination_once(cristae, toy_file, quick_mixer, tmp_path):

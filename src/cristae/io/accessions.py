@@ -27,6 +27,10 @@ def accession(id: str) -> str:
     return id
 
 
+def is_uniprot(accession: str) -> bool:
+    return bool(_UNIPROT.fullmatch(accession))
+
+
 def canonical(accession: str) -> str:
     """A UniProt isoform's entry. Other ids keep their hyphens: YAL016C-A is a gene of its own."""
-    return accession.partition("-")[0] if _UNIPROT.fullmatch(accession) else accession
+    return accession.partition("-")[0] if is_uniprot(accession) else accession

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -26,6 +27,7 @@ from cristae.training.calibration import Member, plausible_floors, stack
 from cristae.training.datasets import COMPARTMENTS
 from cristae.training.folds import family_sizes, with_shares
 from cristae.training.homology import families as find_families
+from cristae.training.provenance import record_training
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 AtLeastTwo = Annotated[int, Field(ge=2)]
@@ -84,6 +86,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
             if groups is None
             else np.asarray(groups)[rows]
         )
+        self.sequences_ = batch.sequences
         torch.set_num_threads(self.runtime_.cores)
         with threadpool_limits(self.runtime_.cores):
             self.model_ = self._fit(batch, labels[rows], families, **options)
@@ -121,7 +124,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
     def exported(self) -> Model:
         """The fitted model in the form that a model folder holds."""
         check_is_fitted(self)
-        return self.model_
+        return replace(self.model_, record=record_training(self.sequences_, self.runtime_))
 
     def save(self, folder: str | Path) -> None:
         """Write a model folder, for `cristae predict --model`."""

@@ -7,7 +7,7 @@ from typing import Any
 from cristae import __version__
 from cristae.errors import CristaeError, TooFewProteins
 from cristae.io.accessions import accession
-from cristae.models.folder import save_model, sequence_hash
+from cristae.models.folder import save_model
 from cristae.models.model import Model
 from cristae.models.runtime import Runtime
 from cristae.training.cascade import Cascade
@@ -53,7 +53,7 @@ def train(
         "proteins": table["label"].value_counts().to_dict(),
         "strict": strict,
         "training_accessions": " ".join(sorted(set(table["id"].map(accession)))),
-        "training_hashes": " ".join(sorted(set(table["sequence"].map(sequence_hash)))),
+        **model.record,
     }
     model = replace(model, presequence=detector, cleavage=cleavage, record=record)
     save_model(model, folder)

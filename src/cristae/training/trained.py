@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cristae.errors import CristaeError
-from cristae.io.accessions import accession
-from cristae.io.benchmarks import benchmark_name
+from cristae.io.accessions import accession, is_uniprot
 from cristae.io.labels import read_predictions_table
 from cristae.models.folder import ModelFolder, sequence_hash
 from cristae.models.runtime import Runtime
@@ -17,7 +16,10 @@ from cristae.training.datasets import load_dataset
 from cristae.training.evaluation import Evaluation, summarise
 from cristae.training.homology import homologues
 from cristae.training.protocols import Cohort, gather, predictions_of
+from cristae.training.provenance import find_training
 from cristae.training.scores import Scores
+
+UNAUDITED = "unaudited"  # in the place of a protocol, where overlap with training is unknown
 
 
 def evaluate_model(
@@ -27,24 +29,25 @@ def evaluate_model(
     model = ModelFolder(name).model
     cohort = gather(config, runtime, screens=bool(model.screens))
     rows = cohort.table[cohort.table["weight"] > 0]
-    hashes = set(model.record.get("training_hashes", "").split())
-    accessions = set(model.record.get("training_accessions", "").split())
-    seen = rows["sequence"].map(sequence_hash).isin(hashes) | rows["id"].map(accession).isin(
-        accessions
+    hashes, ids = (
+        set(str(model.record.get(f"training_{key}", "")).split())
+        for key in ("hashes", "accessions")
     )
-    # The folder holds no sequences. Only names are looked up: a stranger's paths are not followed.
-    training = list(rows["sequence"][seen])
-    sources = [*trained_on, *filter(benchmark_name, model.record.get("data", []))]
-    if sources:
-        training += list(load_dataset(sources).table["sequence"])
-    if not hashes or (not trained_on and len(sources) < len(model.record.get("data", []))):
+    seen = rows["sequence"].map(sequence_hash).isin(hashes)
+    # An entry's sequence may have been revised, but ids such as "1" name nothing across files.
+    seen |= rows["id"].map(accession).isin(set(filter(is_uniprot, ids)))
+    training = [*rows["sequence"][seen], *find_training(model.record, trained_on)]
+    about = {"model": name}
+    missing = hashes.difference(map(sequence_hash, training))
+    if missing or not (hashes or trained_on):
+        about["protocol"] = UNAUDITED
         cohort.notes.append(
-            "The model's training data is not all at hand, so some homologues of it may count as "
-            "new. Name that data with --trained-on."
+            f"{len(missing) or 'All'} of the model's training sequences are not at hand, so their "
+            "homologues count as new. For strict figures, give them with --trained-on."
         )
         runtime.tell(cohort.notes[-1])
     table = rows.join(predictions_of(model, rows, runtime))
-    return _audited(table, training, config, cohort, runtime, {"model": name})
+    return _audited(table, training, config, cohort, runtime, about)
 
 
 def evaluate_calls(
@@ -71,8 +74,8 @@ def evaluate_calls(
         runtime.tell(note)
     if not trained_on:
         table = table.assign(fold=1).rename(columns={"label": "truth"})
-        as_given = config.model_copy(update={"protocol": "published"})
-        return summarise(table, as_given, cohort, {"tool": path.name}, audit=False)
+        about = {"tool": path.name, "protocol": UNAUDITED}
+        return summarise(table, config, cohort, about, audit=False)
     training = list(load_dataset(trained_on).table["sequence"])
     return _audited(table, training, config, cohort, runtime, {"tool": path.name})
 
