@@ -9,6 +9,7 @@ from cristae.cli import main
 from cristae.io.sequences import read_proteins
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=3000, database=None)
 settings.load_profile("seeded")
 
 

@@ -1,5 +1,6 @@
 """Predict from sequence which proteins are mitochondrial, and in which compartment."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,9 @@ __all__ = [
     "families",
     "predict",
 ]
+
+# ONNX Runtime otherwise reports each session to Microsoft. It reads this once, on import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use: `cristae --help` needs none, and a light install cannot load them all.
 _HOMES = {

@@ -79,10 +79,13 @@ class Job:
         }
 
     def judge(self, sequences: list[str]) -> list[Verdict]:
-        if not sequences:
-            return []
-        with threadpool_limits(1):  # heads are small, and idle BLAS threads spin
-            return self.model.judge(Batch(sequences, self.runtime, self.model.views))
+        try:
+            with threadpool_limits(1):  # heads are small, and idle BLAS threads spin
+                return self.model.judge(Batch(sequences, self.runtime, self.model.views))
+        except (ValueError, IndexError, KeyError) as error:
+            if self.folder.bundled:
+                raise
+            raise self.folder.damaged(f"its parts do not fit together ({error})") from error
 
 
 class Predictor:

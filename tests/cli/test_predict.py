@@ -22,6 +22,14 @@ def test_predicting_imports_no_training_library(example, model):
     assert {"torch", "xgboost", "sklearn", "pandas", "scipy"}.isdisjoint(loaded)
 
 
+def test_onnx_runtime_is_told_not_to_report_usage():
+    script = (
+        "import os; os.environ.pop('ORT_DISABLE_TELEMETRY'); import cristae, sys; "
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
+
+
 def test_rows_go_to_standard_output_and_the_summary_to_standard_error(cristae, example):
     status, rows, said = cristae("predict", example, *FAST)
     assert (status, rows.splitlines()[0].split("\t"), len(rows.splitlines())) == (

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from cristae.errors import CristaeError
 
 WEIGHTS_FILE = "model.safetensors"
+_WIDTHS = (320, 480, 640, 1280)  # those that have packaged graphs
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Backbone:
     def __post_init__(self) -> None:
         if not re.fullmatch("[0-9a-f]{64}", self.sha256):  # it becomes part of a path
             raise ValueError("not a SHA-256 checksum")
+        if self.width not in _WIDTHS:
+            raise CristaeError(f"{self.source} is not shaped like ESM-2 8M, 35M, 150M or 650M.")
 
     def checkpoint(self) -> Path:
         """The checked weights: from the source folder, from `CRISTAE_WEIGHTS`, or from the Hub."""
@@ -101,8 +104,6 @@ def find_backbone(name: str) -> Backbone:
             width = weights.get_slice("esm.embeddings.word_embeddings.weight").get_shape()[1]
     except (OSError, SafetensorError) as error:
         raise CristaeError(f"{path} is not an ESM-2 checkpoint: {error}") from error
-    if width not in {pinned.width for pinned in PINNED.values()}:
-        raise CristaeError(f"{name} is not shaped like ESM-2 {', '.join(PINNED)}.")
     return Backbone(source, revision, _checksum(path), depth, width)
 
 

@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
+from pydantic import Field, StringConstraints, TypeAdapter, ValidationError, with_config
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -34,6 +34,7 @@ class _Stage:
     bias: tuple[float, ...]
 
 
+@with_config(allow_inf_nan=False)
 @dataclass
 class _Manifest:
     format: int
@@ -109,7 +110,7 @@ class ModelFolder:
             return self._load()
         except (ValueError, TypeError, KeyError, SafetensorError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-            raise self._damaged(f"its {MANIFEST} is not valid ({cause})") from error
+            raise self.damaged(f"its {MANIFEST} is not valid ({cause})") from error
 
     def _load(self) -> Model:
         content = json.loads(self._manifest)
@@ -127,7 +128,7 @@ class ModelFolder:
                 path = _arrays_file(self.path, checksum)
                 content = self._read(path)
                 if hashlib.sha256(content).hexdigest() != checksum:
-                    raise self._damaged(f"{path.name} does not match its checksum")
+                    raise self.damaged(f"{path.name} does not match its checksum")
                 loaded[checksum] = load(content)
             return replace(head, arrays=loaded[checksum])
 
@@ -147,10 +148,10 @@ class ModelFolder:
 
     def _read(self, path: Path) -> bytes:
         if not path.is_file():  # also a link to a device or a pipe, which would never end
-            raise self._damaged(f"{path.name} is missing")
+            raise self.damaged(f"{path.name} is missing")
         return path.read_bytes()
 
-    def _damaged(self, cause: str) -> CristaeError:
+    def damaged(self, cause: str) -> CristaeError:
         return CristaeError(
             f"The model in {self.path} is damaged: {cause}. Copy or train it again."
         )

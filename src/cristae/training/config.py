@@ -2,13 +2,16 @@
 
 import itertools
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeInt,
     PositiveInt,
     TypeAdapter,
@@ -80,6 +83,16 @@ class Config(BaseModel):
         return method(**values, runtime=runtime)
 
 
+class _Change(BaseModel, extra="allow"):
+    """Keys of a `Config`, which are checked once they have been merged."""
+
+    parameters: dict[str, Any] = {}
+
+
+class _Outline(_Change):
+    vary: dict[str, Annotated[list[Any] | dict[str, _Change], Field(min_length=1)]] = {}
+
+
 def read_study(path: Path | None, overrides: dict[str, Any]) -> dict[tuple[str, ...], Config]:
     """A config for each combination of a study's `vary` axes, named by its place on each.
 
@@ -90,7 +103,10 @@ def read_study(path: Path | None, overrides: dict[str, Any]) -> dict[tuple[str, 
         base = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise CristaeError(f"{path} is not TOML in UTF-8: {error}.") from None
-    axes = [_axis(name, values) for name, values in base.pop("vary", {}).items()]
+    with _explained(path):
+        outline = _Outline(**base)
+    base.pop("vary", None)
+    axes = [_axis(name, values) for name, values in outline.vary.items()]
     # An option that a study varies chooses among its runs, so that each keeps its true name.
     for key, value in overrides.items():
         wanted = list(value) if isinstance(value, tuple) else value
@@ -105,25 +121,29 @@ def read_study(path: Path | None, overrides: dict[str, Any]) -> dict[tuple[str, 
         for change in (*(change for _, change in combination), overrides):
             parameters = settings.get("parameters", {}) | change.get("parameters", {})
             settings = settings | change | {"parameters": parameters}
-        try:
+        with _explained(path):
             configs[tuple(name for name, _ in combination)] = Config(**settings)
-        except ValidationError as error:
-            first = error.errors()[0]
-            hint = " A method's settings go under [parameters]." * (
-                first["type"] == "extra_forbidden"
-            )
-            raise CristaeError(
-                f"{path or 'Options'}: {first['loc'][0]}: {first['msg']}.{hint}"
-            ) from None
     return configs
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        hint = " A method's settings go under [parameters]." * (first["type"] == "extra_forbidden")
+        raise CristaeError(
+            f"{path or 'Options'}: {first['loc'][0]}: {first['msg']}.{hint}"
+        ) from None
 
 
 def _axis(key: str, values: list | dict) -> dict[str, dict[str, Any]]:
     if isinstance(values, dict):
-        return values
+        return {name: change.model_dump() for name, change in values.items()}
     if key in ("data", "test"):
-        return {value: {key: [value]} for value in values}
-    if key in Config.model_fields:
+        return {str(value): {key: [value]} for value in values}
+    if key in Config.model_fields and key != "parameters":
         return {
             value if isinstance(value, str) else f"{key}={value}": {key: value} for value in values
         }
