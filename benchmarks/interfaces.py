@@ -1,8 +1,9 @@
 """Each feature through each interface, with nothing cached but prepared weights.
 
-python benchmarks/interfaces.py PROTEINS [--model NAME] [--sizes 1 100 6000]
+python benchmarks/interfaces.py PROTEINS [--model NAME] [--sizes 1 100 all] [--reuse]
 
 The command line is timed as a whole process. Python and the web are timed with the model loaded.
+With `--reuse` only Python predicts from nothing, and the other interfaces find its results.
 """
 
 import argparse
@@ -12,8 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
@@ -25,11 +29,14 @@ from cristae.esm.embedder import Embedder
 from cristae.storage import cache_folder
 
 WARM_UP = "MLSRAVCGTSRQLAPVLGYLGSRQKHSLPDLPYDYGALEPHINAQIMQLHHSKHHAAYVNNLNVTEEKYQEALAKGD"
+# A single protein is a mitochondrial one, which goes through every stage.
+SINGLE = Path(__file__).parents[1] / "examples" / "cytochrome_c1.fasta"
+IMPORT = "from transformers import EsmModel"
 
 
-def timed(work: Callable, *arguments: object) -> float:
+def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    work(*arguments)
+    work()
     return time.perf_counter() - start
 
 
@@ -48,68 +55,64 @@ def in_python(predictor: cristae.Predictor, proteins: list) -> tuple[float, floa
         spent.append(time.perf_counter() - start)
         return found
 
-    Embedder.embed = counted
-    seconds = timed(list, predictor.stream(proteins))
-    Embedder.embed = embed
+    with patch.object(Embedder, "embed", counted):
+        seconds = timed(lambda: list(predictor.stream(proteins)))
     return seconds, sum(spent) / seconds
+
+
+@contextmanager
+def served(model: str) -> Iterator[str]:
+    command = [*CRISTAE, "serve", "--port", "0", "--model", model]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://\S+", server.stderr.readline())[0]
+            through_the_page(address, WARM_UP)
+            yield address
+        finally:
+            server.terminate()
+
+
+def other_interfaces(path: Path, model: str, address: str) -> dict[str, Callable[[], object]]:
+    def command(name: str, output: str, *options: str) -> Callable[[], object]:
+        return partial(run, *CRISTAE, name, path, "-o", path.with_name(output), *options)
+
+    return {
+        "predict, command line": command("predict", "out.tsv", "--model", model),
+        "predict, JSON endpoint": partial(urlopen, f"{address}/api/predict", path.read_bytes()),
+        "explain, command line": command("explain", "out.html", "--model", model),
+        "explain, web page": partial(through_the_page, address, path.read_text()),
+        "descriptors, command line": command("features", "out.npz"),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("proteins", type=Path)
     parser.add_argument("--model", default="default")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100])
+    parser.add_argument("--sizes", nargs="+", default=["1", "100", "all"])
+    parser.add_argument("--reuse", action="store_true")
     arguments = parser.parse_args()
-    model = ("--model", arguments.model)
-    for name, command in (
-        ("cristae --help", [*CRISTAE, "--help"]),
-        (
-            "from transformers import EsmModel",
-            [sys.executable, "-c", "from transformers import EsmModel"],
-        ),
-    ):
-        print(f"{name}\t{min(run(*command).seconds for _ in range(3)):.2f}", flush=True)
+    starts = {"cristae --help": [*CRISTAE, "--help"], IMPORT: [sys.executable, "-c", IMPORT]}
+    for name, command in starts.items():
+        print(f"{name}\t{min(run(*command).seconds for _ in range(2)):.2f}", flush=True)
 
-    predictor = cristae.Predictor(arguments.model, cache=False)
-    list(predictor.stream([cristae.Protein("warm", WARM_UP)]))
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        fresh_cache(folder / "cache")
-        with subprocess.Popen(
-            [*CRISTAE, "serve", "--port", "0", *model], stderr=subprocess.PIPE, text=True
-        ) as server:
-            try:
-                address = re.search(r"http://\S+", server.stderr.readline())[0]
-                through_the_page(address, WARM_UP)
-                for size in arguments.sizes:
-                    # A single protein is a mitochondrial one, which goes through every stage.
-                    example = Path(__file__).parents[1] / "examples" / "cytochrome_c1.fasta"
-                    proteins = sample(example if size == 1 else arguments.proteins, size, seed=size)
-                    path = write_fasta(proteins, folder / "in.fasta")
-                    fresh = (*model, "--no-cache")
-                    seconds, share = in_python(predictor, proteins)
-                    figures = {
-                        "predict, Python": seconds,
-                        "  share spent embedding": share,
-                        "predict, command line": run(*CRISTAE, "predict", path, *fresh).seconds,
-                        "predict, JSON endpoint": timed(
-                            urlopen, f"{address}/api/predict", path.read_bytes()
-                        ),
-                        "explain, command line": run(
-                            *CRISTAE, "explain", path, *fresh, "-o", folder / "r.html"
-                        ).seconds,
-                    }
-                    diskcache.Cache(cache_folder("results")).clear()
-                    figures["explain, web page"] = timed(
-                        through_the_page, address, path.read_text()
-                    )
-                    figures["descriptors, command line"] = run(
-                        *CRISTAE, "features", path, "-o", folder / "f.tsv"
-                    ).seconds
-                    for feature, value in figures.items():
-                        print(f"{size}\t{feature}\t{value:.2f}", flush=True)
-            finally:
-                server.terminate()
+        fresh_cache(Path(name, "cache"))
+        predictor = cristae.Predictor(arguments.model)
+        list(predictor.stream([cristae.Protein("warm", WARM_UP)]))
+        results = diskcache.Cache(cache_folder("results"))
+        with served(arguments.model) as address:
+            for size in arguments.sizes:
+                count = None if size == "all" else int(size)
+                proteins = sample(SINGLE if count == 1 else arguments.proteins, count, seed=1)
+                path = write_fasta(proteins, Path(name, "in.fasta"))
+                results.clear()
+                seconds, share = in_python(predictor, proteins)
+                print(f"{size}\tpredict, Python\t{seconds:.2f}\t{share:.1%} embedding", flush=True)
+                for feature, work in other_interfaces(path, arguments.model, address).items():
+                    if not arguments.reuse:
+                        results.clear()
+                    print(f"{size}\t{feature}\t{timed(work):.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Large runs with `fast`: ten times the input, a kill at 70%, two Dask workers, and titin's length.
+"""Large runs: ten times the input, a kill at 70%, two Dask workers, and titin's length.
 
-python benchmarks/scaling.py PROTEINS [--residues N]
+python benchmarks/scaling.py PROTEINS [--only PART...] [--residues N]
 
-Inputs are distinct stretches of real proteins. `--residues` cuts them short, to save time.
+The first two take distinct stretches of real proteins. `--residues` cuts those short, to save time.
 """
 
 import argparse
@@ -17,6 +17,8 @@ from distributed import LocalCluster
 
 from cristae.protein import Protein
 
+PARTS = ("growth", "resuming", "workers", "titin")
+
 
 def stretches(proteins: list[Protein], count: int, residues: int | None) -> list[Protein]:
     rng = random.Random(count)
@@ -30,6 +32,7 @@ def stretches(proteins: list[Protein], count: int, residues: int | None) -> list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("proteins", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--residues", type=int)
     arguments = parser.parse_args()
     proteins = sample(arguments.proteins, None)
@@ -41,33 +44,38 @@ def main() -> None:
             path = write_fasta(some, folder / f"{cache}.fasta")
             return [*CRISTAE, "predict", path, "--model", model, "-o", folder / "out.tsv"]
 
-        few, many = (stretches(proteins, count, arguments.residues) for count in (6_000, 60_000))
-        small, large = run(*command(few, "small")), run(*command(many, "large"))
-        print(f"6,000: {small}\n60,000: {large}")
-        print(f"time ×{large.seconds / small.seconds:.2f}")
-        print(f"memory ×{large.gigabytes / small.gigabytes:.2f}")
+        if {"growth", "resuming"} & set(arguments.only):
+            few = stretches(proteins, 6_000, arguments.residues)
+            print(f"6,000: {(small := run(*command(few, 'small')))}", flush=True)
 
-        killed = command(few, "killed")
-        with suppress(subprocess.TimeoutExpired):
-            subprocess.run(killed, timeout=0.7 * small.seconds)
-        print(f"after a kill at 70%: {run(*killed).seconds / small.seconds:.2f} of the whole time")
+        if "resuming" in arguments.only:
+            killed = command(few, "killed")
+            with suppress(subprocess.TimeoutExpired):
+                subprocess.run(killed, timeout=0.7 * small.seconds)
+            share = run(*killed).seconds / small.seconds
+            print(f"after a kill at 70%: {share:.2f} of the whole time", flush=True)
 
-        seconds = []
-        for workers in (1, 2):
-            shared = command(sample(arguments.proteins, 960), f"workers-{workers}")
-            with LocalCluster(
-                n_workers=workers, threads_per_worker=1, dashboard_address=None
-            ) as cluster:
-                seconds.append(run(*shared, "--scheduler", cluster.scheduler_address).seconds)
-        print(
-            f"one worker {seconds[0]:.1f} s, two {seconds[1]:.1f} s: ×{seconds[0] / seconds[1]:.2f}"
-        )
+        if "growth" in arguments.only:
+            large = run(*command(stretches(proteins, 60_000, arguments.residues), "large"))
+            time, memory = (ten / one for ten, one in zip(large, small, strict=True))
+            print(f"60,000: {large}: time ×{time:.2f}, memory ×{memory:.2f}", flush=True)
 
-        giant = [Protein("giant", "".join(protein.sequence for protein in proteins)[:35_000])]
-        for model in ("default", "mito-mixer"):
-            print(
-                f"35,000 residues, {model}: {run(*command(giant, model, model), '--assume-mito')}"
-            )
+        if "workers" in arguments.only:
+            seconds = []
+            for workers in (1, 2):
+                shared = command(sample(arguments.proteins, 960), f"workers-{workers}")
+                with LocalCluster(
+                    n_workers=workers, threads_per_worker=1, dashboard_address=None
+                ) as cluster:
+                    seconds.append(run(*shared, "--scheduler", cluster.scheduler_address).seconds)
+            one, two = seconds
+            print(f"one worker {one:.1f} s, two {two:.1f} s: ×{one / two:.2f}", flush=True)
+
+        if "titin" in arguments.only:
+            giant = [Protein("giant", "".join(protein.sequence for protein in proteins)[:35_000])]
+            for model in ("default", "mito-mixer"):
+                cost = run(*command(giant, model, model), "--assume-mito")
+                print(f"35,000 residues, {model}: {cost}", flush=True)
 
 
 if __name__ == "__main__":

@@ -66,4 +66,4 @@ def explain(
                 "" if found.p_presequence is None else f", p_presequence {found.p_presequence:.2f}"
             )
             say(f"{found.protein.id}: {found.prediction}{signal}")
-    say(f"Wrote {output}: {len(predictions):,} proteins, {len(explained):,} in detail")
+    say(f"Wrote {output}, with details for {len(explained):,} of {len(predictions):,}")
